@@ -1,0 +1,166 @@
+/*
+ * What a sketch says about itself: its type, size, hashing and kind of value, and the rules for
+ * combining these. The numbers in the enums are stored, so they never change.
+ */
+#ifndef SKETCH_META_H
+#define SKETCH_META_H
+
+#include "core/bytes.h"
+
+typedef enum SketchType {
+    SKETCH_THETA = 0,
+    SKETCH_HLL = 1,
+} SketchType;
+
+typedef struct TypeTraits {
+    const char *name;
+    uint32_t min_size;
+    uint32_t max_size;
+    uint32_t default_size;
+} TypeTraits;
+
+extern const TypeTraits type_traits[2];
+
+/* Whose way of turning a value into a hash. */
+typedef enum Hashing {
+    HASHING_NATIVE = 0,
+    HASHING_DATASKETCHES = 1,
+    HASHING_DATASKETCHES_PG = 2,
+    HASHING_ICEBERG = 3,
+    HASHING_DRUID = 4,
+    HASHING_REDIS = 5,
+    HASHING_PG_HLL = 6,
+    HASHING_COUNT
+} Hashing;
+
+/* How an HLL hash names a register and a rank. */
+typedef enum Layout {
+    LAYOUT_NONE,      /* the hashing has no HLL */
+    LAYOUT_HIGH_BITS, /* index from the top bits, rank from the zeros that follow */
+    LAYOUT_LOW_BITS,  /* index from the bottom bits, rank from the zeros above them */
+    LAYOUT_COUPON,    /* 26 bits of address above 6 bits of rank */
+} Layout;
+
+#define COUPON_RANK_BITS    6
+#define COUPON_ADDRESS_BITS 26
+
+typedef struct HashingTraits {
+    const char *name;
+    unsigned theta_bits; /* bits in a theta hash; 0 if the hashing has no theta */
+    Layout layout;
+    unsigned max_precision;
+    uint64_t default_seed;
+} HashingTraits;
+
+extern const HashingTraits hashing_traits[HASHING_COUNT];
+
+typedef enum ValueKind {
+    KIND_NONE = 0,    /* the empty set, and nothing else */
+    KIND_UNKNOWN = 1, /* imported: the producer did not say */
+    KIND_NUMBER = 2,
+    KIND_FLOAT = 3,
+    KIND_TEXT = 4,
+    KIND_BYTES = 5,
+    KIND_UUID = 6,
+    KIND_BOOLEAN = 7,
+    KIND_DATE = 8,
+    KIND_TIME = 9,
+    KIND_TIMETZ = 10,
+    KIND_TIMESTAMP = 11,
+    KIND_TIMESTAMPTZ = 12,
+    KIND_INTERVAL = 13,
+    KIND_INET = 14,
+    KIND_MACADDR = 15,
+    KIND_MACADDR8 = 16,
+    KIND_BITS = 17,
+    KIND_MONEY = 18,
+    KIND_JSONB = 19,
+    KIND_TSVECTOR = 20,
+    KIND_TSQUERY = 21,
+    KIND_OID = 22,
+    KIND_TID = 23,
+    KIND_XID8 = 24,
+    KIND_LSN = 25,
+    /* Some producers hash a number by its width, so that equal numbers differ. */
+    KIND_INT2 = 26,
+    KIND_INT4 = 27,
+    KIND_INT8 = 28,
+    KIND_FLOAT4 = 29,
+    KIND_SIMPLE_END,
+    /* These come with a fingerprint of their collation, type or members. */
+    KIND_COLLATED_TEXT = 128,
+    KIND_OTHER_TYPE = 129,
+    KIND_ARRAY = 130,
+    KIND_ROW = 131,
+    KIND_RANGE = 132,
+    KIND_MULTIRANGE = 133,
+    KIND_END
+} ValueKind;
+
+/* postgresql-hll's code for "choose the explicit threshold from the size". */
+#define PG_HLL_AUTO_THRESHOLD     63
+#define PG_HLL_MAX_THRESHOLD_CODE 14
+
+typedef struct SketchMeta {
+    uint64_t seed;        /* 0 for native hashing */
+    uint32_t size;        /* theta's k or HLL's p; 0 while the sketch has none */
+    uint32_t fingerprint; /* 0 for simple kinds */
+    uint8_t type;         /* SketchType */
+    uint8_t hashing;      /* Hashing */
+    uint8_t kind;         /* ValueKind */
+    /* postgresql-hll's settings, which it wants back unchanged; 0 for other hashings. */
+    uint8_t register_width;
+    uint8_t threshold_code;
+    bool sparse_on;
+} SketchMeta;
+
+typedef enum Conflict {
+    CONFLICT_NONE,
+    CONFLICT_HASHING,
+    CONFLICT_KIND,
+} Conflict;
+
+static inline bool kind_has_fingerprint(uint8_t kind)
+{
+    return kind >= KIND_COLLATED_TEXT;
+}
+
+/* Only our own registers record the two ranks below their highest. */
+static inline bool meta_has_history(const SketchMeta *meta)
+{
+    return meta->hashing == HASHING_NATIVE;
+}
+
+static inline Layout meta_layout(const SketchMeta *meta)
+{
+    return hashing_traits[meta->hashing].layout;
+}
+
+static inline size_t meta_register_count(const SketchMeta *meta)
+{
+    return (size_t)1 << meta->size;
+}
+
+/* NULL for a number that is no kind. */
+const char *kind_name(uint8_t kind);
+
+bool hashing_supports(Hashing hashing, SketchType type);
+uint32_t meta_max_size(const SketchMeta *meta);
+Problem meta_check(const SketchMeta *meta);
+
+/* The largest hash there can be, and whether this is one that the hashing can give. */
+uint64_t meta_max_hash(const SketchMeta *meta);
+bool meta_allows_hash(const SketchMeta *meta, uint64_t hash);
+
+/* The most hashes that a stored sketch lists. */
+uint32_t meta_hash_limit(const SketchMeta *meta);
+unsigned meta_max_rank(const SketchMeta *meta);
+
+/* Whether the two agree in all but their kind of value. */
+bool meta_same_shape(const SketchMeta *a, const SketchMeta *b);
+Conflict meta_conflict(const SketchMeta *a, const SketchMeta *b);
+
+/* Describes the union of two sketches that do not conflict. Commutative and associative. */
+SketchMeta meta_meet(const SketchMeta *a, const SketchMeta *b);
+
+#endif

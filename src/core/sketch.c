@@ -1,0 +1,285 @@
+/* Building and merging sketches in memory. */
+#include "core/sketch.h"
+
+#include "core/sorted.h"
+
+#define FIRST_CAPACITY 8
+
+/* A shorter list grows when it is full, without first looking for repeats. */
+#define WORTH_COMPACTING 32
+
+/* A tail this short is inserted hash by hash, which is cheaper than a merge. */
+#define SHORT_TAIL 4
+
+void sketch_init(Sketch *sketch, const SketchMeta *meta, HostPool *pool)
+{
+    *sketch = (Sketch){.meta = *meta, .ceiling = NO_CEILING, .pool = pool};
+}
+
+void sketch_release(Sketch *sketch)
+{
+    if (sketch->hashes != NULL)
+        host_free(sketch->hashes);
+    sketch->hashes = NULL;
+    sketch->count = sketch->sorted = sketch->capacity = 0;
+    sketch->dense = false;
+}
+
+void sketch_clear(Sketch *sketch)
+{
+    sketch_release(sketch);
+    sketch->ceiling = NO_CEILING;
+    sketch->meta.kind = KIND_NONE;
+    sketch->meta.fingerprint = 0;
+}
+
+uint8_t *sketch_start_registers(Sketch *sketch)
+{
+    size_t count = meta_register_count(&sketch->meta);
+
+    sketch->registers = memset(host_alloc(sketch->pool, count), 0, count);
+    sketch->dense = true;
+    return sketch->registers;
+}
+
+uint64_t *sketch_start_list(Sketch *sketch, size_t capacity)
+{
+    sketch->hashes = host_alloc(sketch->pool, capacity * sizeof(uint64_t));
+    sketch->capacity = (uint32_t)capacity;
+    return sketch->hashes;
+}
+
+static void copy_list(Sketch *copy, const Sketch *original, size_t capacity)
+{
+    sketch_start_list(copy, capacity);
+    if (original->count > 0)
+        memcpy(copy->hashes, original->hashes, original->count * sizeof(uint64_t));
+    copy->count = original->count;
+    copy->sorted = original->sorted;
+}
+
+void sketch_copy(Sketch *copy, const Sketch *original, HostPool *pool)
+{
+    sketch_init(copy, &original->meta, pool);
+    copy->ceiling = original->ceiling;
+    if (original->dense)
+        memcpy(sketch_start_registers(copy), original->registers,
+               meta_register_count(&original->meta));
+    else if (original->count > 0)
+        copy_list(copy, original, original->count);
+}
+
+/* Moves the contents, as a list or as registers, into new registers of the given shape. */
+static void rebuild_registers(Sketch *sketch, const SketchMeta *meta)
+{
+    Sketch old = *sketch;
+
+    sketch_init(sketch, meta, old.pool);
+    sketch_start_registers(sketch);
+    if (old.dense)
+        registers_merge(meta, sketch->registers, &old.meta, old.registers);
+    else
+        registers_add(meta, sketch->registers, old.hashes, old.count);
+    sketch_release(&old);
+}
+
+/* The longest list worth holding in memory, also for an HLL that would not store one. */
+static size_t working_limit(const SketchMeta *meta)
+{
+    size_t limit = meta_hash_limit(meta);
+
+    return meta->type == SKETCH_HLL ? GREATER(limit, meta_register_count(meta) / 16) : limit;
+}
+
+/* Replaces the list by the union of its ascending part and another ascending set. */
+static void merge_run(Sketch *sketch, const uint64_t *run, size_t run_count)
+{
+    size_t limit = sketch->sorted + run_count;
+
+    /* One hash more than theta keeps becomes its threshold. */
+    if (sketch->meta.type == SKETCH_THETA)
+        limit = LESSER(limit, (size_t)sketch->meta.size + 1);
+
+    Sketch old = *sketch;
+
+    sketch_start_list(sketch, GREATER(limit, old.capacity));
+    sketch->count = sketch->sorted =
+        (uint32_t)sorted_union(old.hashes, old.sorted, run, run_count, limit, sketch->hashes);
+    sketch_release(&old);
+}
+
+static void insert_short_tail(Sketch *sketch)
+{
+    uint64_t *hashes = sketch->hashes;
+
+    for (size_t i = sketch->sorted; i < sketch->count; i++) {
+        uint64_t hash = hashes[i];
+        size_t at = sorted_count_up_to(hashes, sketch->sorted, hash);
+
+        if (at > 0 && hashes[at - 1] == hash)
+            continue;
+        memmove(hashes + at + 1, hashes + at, (sketch->sorted - at) * sizeof hash);
+        hashes[at] = hash;
+        sketch->sorted++;
+    }
+    sketch->count = sketch->sorted;
+}
+
+/* Sorts the tail in, then applies the ceiling and the limit. */
+static void compact(Sketch *sketch)
+{
+    size_t tail = sketch->count - sketch->sorted;
+
+    if (tail <= SHORT_TAIL)
+        insert_short_tail(sketch);
+    else if (sketch->count <= WORTH_COMPACTING || sketch->sorted == 0)
+        sketch->count = (uint32_t)sort_unique(sketch->hashes, sketch->count);
+    else
+        merge_run(sketch, sketch->hashes + sketch->sorted,
+                  sort_unique(sketch->hashes + sketch->sorted, tail));
+
+    size_t count = sorted_count_up_to(sketch->hashes, sketch->count, sketch->ceiling);
+
+    if (sketch->meta.type == SKETCH_THETA && count > sketch->meta.size) {
+        count = sketch->meta.size;
+        sketch->ceiling = sketch->hashes[count] - 1;
+    }
+    sketch->count = sketch->sorted = (uint32_t)count;
+    if (sketch->meta.type == SKETCH_HLL && count > working_limit(&sketch->meta))
+        rebuild_registers(sketch, &sketch->meta);
+}
+
+/* Leaves at least half of a full list free, so that compacting costs a constant for each hash. */
+static void make_room(Sketch *sketch)
+{
+    if (sketch->capacity >= WORTH_COMPACTING)
+        compact(sketch);
+    if (sketch->dense || (sketch->capacity > 0 && sketch->count <= sketch->capacity / 2))
+        return;
+
+    Sketch old = *sketch;
+    size_t ample = LESSER((size_t)4 * old.count, 2 * working_limit(&old.meta));
+
+    copy_list(sketch, &old, GREATER(GREATER(ample, (size_t)2 * old.count), FIRST_CAPACITY));
+    sketch_release(&old);
+}
+
+void sketch_add_many(Sketch *sketch, const uint64_t *hashes, size_t count)
+{
+    while (count > 0) {
+        if (!sketch->dense && sketch->count == sketch->capacity)
+            make_room(sketch);
+        if (sketch->dense) {
+            registers_add(&sketch->meta, sketch->registers, hashes, count);
+            return;
+        }
+
+        size_t taken = LESSER(count, sketch->capacity - sketch->count);
+        uint64_t *end = sketch->hashes + sketch->count;
+        uint64_t ceiling = sketch->ceiling;
+
+        for (size_t i = 0; i < taken; i++) {
+            *end = hashes[i];
+            end += hashes[i] <= ceiling;
+        }
+        sketch->count = (uint32_t)(end - sketch->hashes);
+        hashes += taken;
+        count -= taken;
+    }
+}
+
+void sketch_settle(Sketch *sketch)
+{
+    if (!sketch->dense)
+        compact(sketch);
+    if (sketch->count > meta_hash_limit(&sketch->meta))
+        rebuild_registers(sketch, &sketch->meta);
+}
+
+Problem sketch_check_contents(const Sketch *sketch)
+{
+    if (sketch->dense) {
+        Histogram histogram;
+        size_t registers = meta_register_count(&sketch->meta);
+
+        registers_histogram(sketch->registers, registers, &histogram);
+        for (unsigned value = 0; value < 256; value++)
+            if (histogram.counts[value] > 0 && !register_is_possible(&sketch->meta, (uint8_t)value))
+                return "A register has an impossible value.";
+    } else if (sketch->meta.hashing != HASHING_NATIVE) {
+        for (size_t i = 0; i < sketch->count; i++)
+            if (!meta_allows_hash(&sketch->meta, sketch->hashes[i]))
+                return "A hash is not one that its hashing gives.";
+    }
+    return NULL;
+}
+
+static bool list_has(const Sketch *sketch, uint64_t hash)
+{
+    size_t up_to = sorted_count_up_to(sketch->hashes, sketch->sorted, hash);
+
+    return up_to > 0 && sketch->hashes[up_to - 1] == hash;
+}
+
+bool sketch_covers(const Sketch *sketch, const Sketch *other)
+{
+    if (other->dense || other->ceiling < sketch->ceiling)
+        return false;
+    if (!sketch->dense) {
+        for (size_t i = 0; i < other->count; i++)
+            if (other->hashes[i] <= sketch->ceiling && !list_has(sketch, other->hashes[i]))
+                return false;
+        return true;
+    }
+
+    Sketch trial;
+
+    sketch_copy(&trial, sketch, NULL);
+    registers_add(&trial.meta, trial.registers, other->hashes, other->count);
+
+    bool same = memcmp(trial.registers, sketch->registers, meta_register_count(&trial.meta)) == 0;
+
+    sketch_release(&trial);
+    return same;
+}
+
+void sketch_narrow(Sketch *sketch, const SketchMeta *meta)
+{
+    if (sketch->dense && !meta_same_shape(&sketch->meta, meta))
+        rebuild_registers(sketch, meta);
+    sketch->meta = *meta;
+}
+
+static void union_list(Sketch *into, const Sketch *other)
+{
+    into->ceiling = LESSER(into->ceiling, other->ceiling);
+
+    size_t run = sorted_count_up_to(other->hashes, other->sorted, into->ceiling);
+
+    /* A long run is merged now. Short ones share the cost of one merge by waiting in the tail. */
+    if (!into->dense && run > WORTH_COMPACTING && run > into->sorted / 4) {
+        compact(into);
+        if (!into->dense) {
+            merge_run(into, other->hashes, run);
+            compact(into);
+            run = 0;
+        }
+    }
+    sketch_add_many(into, other->hashes, run);
+    if (other->count > other->sorted)
+        sketch_add_many(into, other->hashes + other->sorted, other->count - other->sorted);
+}
+
+void sketch_union(Sketch *into, Sketch *other)
+{
+    SketchMeta meta = meta_meet(&into->meta, &other->meta);
+
+    sketch_narrow(into, &meta);
+    if (!other->dense) {
+        union_list(into, other);
+        return;
+    }
+    if (!into->dense)
+        rebuild_registers(into, &meta);
+    registers_merge(&meta, into->registers, &other->meta, other->registers);
+}

@@ -1,0 +1,77 @@
+/*
+ * A sketch in memory, of either type.
+ *
+ * It starts as a list of hashes: an ascending part, then a tail in order of arrival that is sorted
+ * in only when the list is full or read. Once the list is over its limit, theta keeps the smallest
+ * hashes and lowers its ceiling, and HLL turns the list into registers. Neither step depends on
+ * when it is taken, so a set of values has one settled form however it was put together.
+ */
+#ifndef SKETCH_SKETCH_H
+#define SKETCH_SKETCH_H
+
+#include "core/host.h"
+#include "core/meta.h"
+#include "core/registers.h"
+
+/* The ceiling of a sketch that has dropped no hash. */
+#define NO_CEILING UINT64_MAX
+
+typedef struct Sketch {
+    SketchMeta meta;
+    uint64_t ceiling; /* theta: the list has every hash up to this; the threshold is one more */
+    HostPool *pool;
+    union {
+        uint64_t *hashes;
+        uint8_t *registers;
+    };
+    uint32_t count;
+    uint32_t sorted; /* length of the ascending part */
+    uint32_t capacity;
+    bool dense; /* HLL: it has registers, and no list */
+} Sketch;
+
+/* Makes an empty sketch, which owns no memory yet. */
+void sketch_init(Sketch *sketch, const SketchMeta *meta, HostPool *pool);
+void sketch_release(Sketch *sketch);
+void sketch_copy(Sketch *copy, const Sketch *original, HostPool *pool);
+
+/* Makes it the empty set, which has one form whatever it was made from. */
+void sketch_clear(Sketch *sketch);
+
+/* For decoders: gives an empty sketch zeroed registers, or room for a list, to fill in. */
+uint8_t *sketch_start_registers(Sketch *sketch);
+uint64_t *sketch_start_list(Sketch *sketch, size_t capacity);
+
+/* Before adding, the caller gives the sketch a size and a kind of value. */
+void sketch_add_many(Sketch *sketch, const uint64_t *hashes, size_t count);
+
+static inline void sketch_add(Sketch *sketch, uint64_t hash)
+{
+    if (sketch->count < sketch->capacity) {
+        sketch->hashes[sketch->count] = hash;
+        sketch->count += hash <= sketch->ceiling;
+    } else if (sketch->dense && sketch->meta.hashing == HASHING_NATIVE) {
+        registers_add_native(sketch->registers, sketch->meta.size, hash);
+    } else {
+        sketch_add_many(sketch, &hash, 1);
+    }
+}
+
+/* Brings the sketch into its one form: registers, or a list that is ascending and within limit. */
+void sketch_settle(Sketch *sketch);
+
+/* Finds hashes or registers that no values give, which only damage can have put there. */
+Problem sketch_check_contents(const Sketch *sketch);
+
+/* True only if a union with `other`, which has the same shape, would change nothing. */
+bool sketch_covers(const Sketch *sketch, const Sketch *other);
+
+/* Gives the sketch a description that meta_meet made from its own, or a smaller size. */
+void sketch_narrow(Sketch *sketch, const SketchMeta *meta);
+
+/* Leaves its result in `into`, and may settle `other`. The two may not conflict (meta_conflict). */
+typedef void (*SketchOperation)(Sketch *into, Sketch *other);
+
+void sketch_union(Sketch *into, Sketch *other);
+
+#endif

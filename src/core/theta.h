@@ -1,0 +1,28 @@
+/*
+ * The set operations that only theta has. Both inputs are cut to the lower ceiling, below which
+ * each is a complete sample of its set. The inputs may not conflict, and are settled on the way.
+ */
+#ifndef SKETCH_THETA_H
+#define SKETCH_THETA_H
+
+#include "core/sketch.h"
+
+/* How the two samples overlap. */
+typedef struct Overlap {
+    size_t a;
+    size_t b;
+    size_t both;
+} Overlap;
+
+void theta_intersect(Sketch *into, Sketch *other);
+void theta_subtract(Sketch *into, Sketch *other);
+Overlap theta_overlap(Sketch *a, Sketch *b);
+
+/*
+ * Intersects many sketches, with a result that does not depend on their order: a step for each,
+ * then the finish. Between steps the result is a valid sketch, and may itself be an input.
+ */
+void theta_intersect_step(Sketch *into, Sketch *other);
+void theta_intersect_finish(Sketch *sketch);
+
+#endif
