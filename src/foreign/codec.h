@@ -1,0 +1,47 @@
+/* What each foreign format implements, and the pieces that they share. */
+#ifndef SKETCH_CODEC_H
+#define SKETCH_CODEC_H
+
+#include "foreign/foreign.h"
+
+typedef struct Codec {
+    /* Names the format to someone who passed these bytes as another. */
+    const char *suggestion;
+    bool (*recognizes)(const uint8_t *bytes, size_t size);
+    /* Fills an empty sketch that has its hashing and seed, from bytes that it recognizes. */
+    Problem (*read)(Reader *reader, Sketch *sketch);
+    size_t (*max_size)(const Sketch *sketch);
+    /* Writes a settled sketch to zeroed memory, and returns the end. */
+    uint8_t *(*write)(const Sketch *sketch, uint8_t *out);
+} Codec;
+
+extern const Codec datasketches_theta_codec;
+extern const Codec datasketches_hll_codec;
+extern const Codec redis_codec;
+extern const Codec pg_hll_codec;
+
+#define REDIS_PRECISION 14
+
+#define PROBLEM_TRUNCATED "It is shorter than its header says."
+#define PROBLEM_RANK      "A register is higher than any hash can make it."
+
+/* Sets the size of an HLL, and checks it with its other settings. */
+Problem codec_set_precision(Sketch *sketch, unsigned precision);
+
+/* Takes the first `count` places of the list, in any order, as its hashes. */
+Problem codec_finish_list(Sketch *sketch, size_t count);
+
+typedef enum BitOrder {
+    LSB_FIRST,
+    MSB_FIRST,
+} BitOrder;
+
+/* Read and write every register as a rank of `width` bits. */
+Problem codec_read_ranks(Reader *reader, unsigned width, BitOrder order, Sketch *sketch);
+uint8_t *codec_write_ranks(uint8_t *out, unsigned width, BitOrder order, const Sketch *sketch);
+
+/* A field of up to 64 bits in a stream that is written from the high bit of each byte. */
+uint64_t load_msb_field(const uint8_t *bytes, size_t size, size_t bit, unsigned width);
+void store_msb_field(uint8_t *zeroed, size_t bit, unsigned width, uint64_t value);
+
+#endif

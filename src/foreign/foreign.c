@@ -1,0 +1,110 @@
+/* Import and export: picks the codec, and does what is the same for all. */
+#include "foreign/foreign.h"
+
+#include "core/format.h"
+#include "foreign/codec.h"
+
+#define PG_HLL_DEFAULT_WIDTH 5
+#define PG_HLL_UNDEFINED     0x10
+
+#define ZSTD_MAGIC 0xfd2fb528
+#define LZ4_MAGIC  0x184d2204
+
+static const Codec *codec_for(const SketchMeta *meta)
+{
+    if (meta->type == SKETCH_THETA)
+        return &datasketches_theta_codec;
+    if (meta_layout(meta) == LAYOUT_COUPON)
+        return &datasketches_hll_codec;
+    return meta->hashing == HASHING_REDIS ? &redis_codec : &pg_hll_codec;
+}
+
+SketchMeta foreign_meta(SketchType type, Hashing hashing)
+{
+    SketchMeta meta = {.type = (uint8_t)type,
+                       .hashing = (uint8_t)hashing,
+                       .seed = hashing_traits[hashing].default_seed};
+
+    if (hashing == HASHING_PG_HLL) {
+        meta.register_width = PG_HLL_DEFAULT_WIDTH;
+        meta.threshold_code = PG_HLL_AUTO_THRESHOLD;
+        meta.sparse_on = true;
+    }
+    return meta;
+}
+
+static bool holds_nothing(const Sketch *sketch)
+{
+    if (!sketch->dense)
+        return sketch->count == 0 && sketch->ceiling == NO_CEILING;
+    return sketch->registers[0] == 0 && memcmp(sketch->registers, sketch->registers + 1,
+                                               meta_register_count(&sketch->meta) - 1) == 0;
+}
+
+Problem foreign_import(const uint8_t *bytes, size_t size, const SketchMeta *like, Sketch *sketch)
+{
+    const Codec *codec = codec_for(like);
+    Reader reader = reader_over(bytes, size);
+
+    sketch_init(sketch, like, NULL);
+    sketch->meta.kind = KIND_UNKNOWN;
+    if (size > FOREIGN_MAX_SIZE)
+        return "It is longer than the 64 MB that can be imported.";
+    if (!codec->recognizes(bytes, size))
+        return "It does not begin with that format's header.";
+
+    Problem problem = codec->read(&reader, sketch);
+
+    if (problem == NULL && reader.overrun)
+        problem = PROBLEM_TRUNCATED;
+    if (problem == NULL && reader_left(&reader) > 0)
+        problem = "It is longer than its header says.";
+    if (problem != NULL || holds_nothing(sketch))
+        sketch_clear(sketch);
+    sketch_settle(sketch);
+    return problem;
+}
+
+bool foreign_is_undefined(const uint8_t *bytes, size_t size, const SketchMeta *like)
+{
+    return like->hashing == HASHING_PG_HLL && size == 3 && bytes[0] == PG_HLL_UNDEFINED;
+}
+
+const char *foreign_suggest(const uint8_t *bytes, size_t size, const SketchMeta *like)
+{
+    static const Codec *const codecs[] = {&datasketches_theta_codec, &datasketches_hll_codec,
+                                          &redis_codec, &pg_hll_codec};
+    uint64_t magic = size >= 4 ? load_le(bytes, 4) : 0;
+    SketchType type;
+    unsigned version;
+
+    if (magic == ZSTD_MAGIC || magic == LZ4_MAGIC)
+        return "The bytes look like a zstd or LZ4 frame: decompress them first.";
+    if (like->hashing != HASHING_NATIVE && format_identify(bytes, size, &type, &version))
+        return "The bytes look like one of this extension's own sketches: cast them instead.";
+    for (size_t i = 0; i < sizeof codecs / sizeof codecs[0]; i++)
+        if (codecs[i]->recognizes(bytes, size) &&
+            (like->hashing == HASHING_NATIVE || codecs[i] != codec_for(like)))
+            return codecs[i]->suggestion;
+    return NULL;
+}
+
+Problem foreign_check_export(const Sketch *sketch)
+{
+    if (sketch->meta.hashing == HASHING_REDIS && sketch->meta.size != REDIS_PRECISION)
+        return "Redis reads only sketches of size 14, and this one is smaller.";
+    return sketch_check_contents(sketch);
+}
+
+uint8_t *foreign_export(Sketch *sketch, size_t headroom, size_t *size)
+{
+    const Codec *codec = codec_for(&sketch->meta);
+
+    sketch_settle(sketch);
+
+    size_t room = headroom + codec->max_size(sketch);
+    uint8_t *memory = memset(host_alloc(NULL, room), 0, room);
+
+    *size = (size_t)(codec->write(sketch, memory + headroom) - (memory + headroom));
+    return memory;
+}
