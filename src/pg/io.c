@@ -1,0 +1,207 @@
+/* The ways into and out of the types, with one validator behind all of them, and their typmods. */
+#include "pg/entry.h"
+
+#include <ctype.h>
+
+#include "utils/array.h"
+#include "utils/builtins.h"
+
+#include "core/format.h"
+#include "foreign/foreign.h"
+#include "pg/checks.h"
+#include "pg/datum.h"
+
+/* Hex goes in stretches of this many bytes, so that the largest sketch can be cancelled. */
+#define HEX_STRETCH ((size_t)1 << 20)
+
+static Datum resized(Datum datum, SketchMeta meta, uint32 size)
+{
+    Sketch sketch;
+
+    if (meta.size == size)
+        return datum;
+    datum_load((NullableDatum){datum, false}, meta.type, NULL, &sketch);
+    meta.size = size;
+    sketch_narrow(&sketch, &meta);
+    return datum_lazy(&sketch);
+}
+
+/* Shrinks a sketch to a size, or to a typmod if there is one. Soft errors give 0. */
+static Datum fit_to_size(Datum datum, SketchType type, int32 size, Node *soft_errors)
+{
+    if (size < 0)
+        return datum;
+
+    SketchMeta meta = datum_meta(datum, type);
+
+    if (meta.size != 0 && meta.size < (uint32)size)
+        ereturn(soft_errors, 0, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("cannot grow %s(%u) to %s(%d)", type_name(type), meta.size, type_name(type),
+                       size),
+                errdetail("A sketch does not keep what a larger one would need."),
+                errhint("Build it with %s_agg(value, %d), or use the smaller size throughout.",
+                        type_name(type), size));
+    return resized(datum, meta, (uint32)size);
+}
+
+static bool is_valid(const uint8 *bytes, size_t size, SketchType type, Node *soft_errors)
+{
+    Problem problem = format_validate(bytes, size, type);
+    SketchType claimed_type = type;
+    unsigned version = FORMAT_VERSION;
+    const char *hint = NULL;
+
+    if (problem == NULL)
+        return true;
+    if (!format_identify(bytes, size, &claimed_type, &version)) {
+        problem = "It does not begin as a sketch does.";
+        hint = foreign_suggest(bytes, size, &(SketchMeta){.type = (uint8)type});
+    } else if (claimed_type != type) {
+        problem = psprintf("It begins as a sketch of type %s does.", type_name(claimed_type));
+    } else if (version > FORMAT_VERSION) {
+        problem = psprintf("It says format %u, and this release reads format %d.", version,
+                           FORMAT_VERSION);
+        hint = "If a newer release of the extension wrote it, upgrade this one.";
+    }
+    ereturn(soft_errors, false, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+            errmsg("invalid %s sketch", type_name(type)), errdetail("%s", problem),
+            hint ? errhint("%s", hint) : 0);
+}
+
+/* Admits bytes from outside. The result is flat, as input functions' results must be. */
+static Datum admit(struct varlena *data, SketchType type, int32 typmod, Node *soft_errors)
+{
+    if (!is_valid((const uint8 *)VARDATA_ANY(data), VARSIZE_ANY_EXHDR(data), type, soft_errors))
+        return 0;
+
+    Datum fitted = fit_to_size(PointerGetDatum(data), type, typmod, soft_errors);
+
+    return fitted ? PointerGetDatum(PG_DETOAST_DATUM_PACKED(fitted)) : 0;
+}
+
+static const char *skip_spaces(const char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
+}
+
+/* Takes bytea's hex form in either case, with spaces around bytes. Soft errors give NULL. */
+static struct varlena *parse_hex(const char *text, SketchType type, Node *soft_errors)
+{
+    /* One more than each digit's value. */
+    static const uint8 digits[256] = {
+        ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,
+        ['6'] = 7,  ['7'] = 8,  ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12,
+        ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16, ['A'] = 11, ['B'] = 12,
+        ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16};
+    const char *at = skip_spaces(text);
+    const char *problem = NULL;
+    /* One byte over the limit is enough for the validator to refuse it. */
+    size_t room = Min(strlen(at) / 2, FORMAT_MAX_SIZE + 1);
+    struct varlena *data = palloc(VARHDRSZ + room);
+    size_t size = 0;
+
+    if (pg_strncasecmp(at, "\\x", 2) == 0)
+        at += 2;
+    else
+        problem = "It must begin with \"\\x\".";
+    while (problem == NULL && *at != '\0' && size < room) {
+        unsigned high = digits[(uint8)at[0]];
+        unsigned low = digits[(uint8)at[1]];
+
+        if (high != 0 && low != 0) {
+            VARDATA(data)[size++] = (char)((high - 1) << 4 | (low - 1));
+            at += 2;
+            if (size % HEX_STRETCH == 0)
+                host_poll();
+        } else if (isspace((unsigned char)*at)) {
+            at++;
+        } else {
+            problem = psprintf("Byte %zu is not two hexadecimal digits.", size + 1);
+        }
+    }
+    if (problem != NULL)
+        ereturn(soft_errors, NULL, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+                errmsg("invalid input syntax for type %s", type_name(type)),
+                errdetail("%s", problem));
+    SET_VARSIZE(data, VARHDRSZ + size);
+    return data;
+}
+
+SQL_FUNCTION_PAIR(in)
+{
+    struct varlena *data = parse_hex(PG_GETARG_CSTRING(0), type, fcinfo->context);
+
+    return data ? admit(data, type, PG_GETARG_INT32(2), fcinfo->context) : 0;
+}
+
+SQL_FUNCTION(out)
+{
+    bytea *data = PG_GETARG_BYTEA_PP(0);
+    size_t size = VARSIZE_ANY_EXHDR(data);
+    char *text = palloc(2 * size + 3);
+    char *at = stpcpy(text, "\\x");
+
+    for (size_t done = 0; done < size; done += HEX_STRETCH) {
+        host_poll();
+        at += hex_encode(VARDATA_ANY(data) + done, Min(size - done, HEX_STRETCH), at);
+    }
+    *at = '\0';
+    PG_RETURN_CSTRING(text);
+}
+
+SQL_FUNCTION_PAIR(recv)
+{
+    bytea *data = DatumGetByteaPP(DirectFunctionCall1(bytearecv, PG_GETARG_DATUM(0)));
+
+    return admit(data, type, PG_GETARG_INT32(2), NULL);
+}
+
+SQL_FUNCTION(send)
+{
+    PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_P(0));
+}
+
+SQL_FUNCTION_PAIR(from_bytea)
+{
+    /* Of something too long, fetch just enough to be refused. */
+    bytea *data = datum_stored_size(PG_GETARG_DATUM(0)) > FORMAT_MAX_SIZE
+                      ? PG_GETARG_BYTEA_P_SLICE(0, 0, FORMAT_MAX_SIZE + 1)
+                      : PG_GETARG_BYTEA_PP(0);
+
+    return admit(data, type, -1, NULL);
+}
+
+static int32 size_argument(SketchType type, NullableDatum size)
+{
+    return (int32)checked_size(&(SketchMeta){.type = (uint8)type}, size);
+}
+
+SQL_FUNCTION_PAIR(typmod_in)
+{
+    int count;
+    int32 *modifiers = ArrayGetIntegerTypmods(PG_GETARG_ARRAYTYPE_P(0), &count);
+
+    if (count != 1)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("type %s takes one modifier, its size", type_name(type)));
+    PG_RETURN_INT32(size_argument(type, (NullableDatum){Int32GetDatum(modifiers[0]), false}));
+}
+
+/* The cast to a typmod. SQL can also call it, with any number. */
+SQL_FUNCTION_PAIR(coerce)
+{
+    int32 typmod = PG_GETARG_INT32(1) < 0 ? -1 : size_argument(type, fcinfo->args[1]);
+
+    return fit_to_size(PG_GETARG_DATUM(0), type, typmod, NULL);
+}
+
+SQL_FUNCTION_PAIR(resize)
+{
+    int32 size = size_argument(type, fcinfo->args[1]);
+
+    if (PG_ARGISNULL(0))
+        PG_RETURN_NULL();
+    return fit_to_size(PG_GETARG_DATUM(0), type, size, NULL);
+}

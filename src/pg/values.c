@@ -1,0 +1,127 @@
+/* X_empty, X_of and X_add: sketches from values that are passed as arguments. */
+#include "pg/entry.h"
+
+#include "miscadmin.h"
+#include "utils/arrayaccess.h"
+#include "utils/lsyscache.h"
+
+#include "pg/datum.h"
+#include "pg/hasher.h"
+
+/* One hasher for each argument, or for the elements of a VARIADIC array. */
+static Hasher **argument_hashers(FunctionCallInfo fcinfo, int first)
+{
+    FmgrInfo *function = fcinfo->flinfo;
+
+    if (function->fn_extra == NULL) {
+        Hasher **hashers = MemoryContextAlloc(function->fn_mcxt, PG_NARGS() * sizeof(Hasher *));
+
+        for (int i = first; i < PG_NARGS(); i++) {
+            Oid type = get_fn_expr_argtype(function, i);
+
+            if (get_fn_expr_variadic(function))
+                type = get_base_element_type(type);
+            hashers[i] = hasher_create(type, PG_GET_COLLATION(), function->fn_mcxt);
+        }
+        function->fn_extra = hashers;
+    }
+    return function->fn_extra;
+}
+
+static void add_value(Sketch *sketch, Hasher *hasher, NullableDatum value)
+{
+    uint64 hash;
+
+    if (!value.isnull && hasher_hash(hasher, &sketch->meta, value.value, &hash))
+        sketch_add(sketch, hash);
+}
+
+static void add_elements(Sketch *sketch, Hasher *hasher, AnyArrayType *array)
+{
+    int count = ArrayGetNItems(AARR_NDIM(array), AARR_DIMS(array));
+    array_iter iterator;
+
+    array_iter_setup(&iterator, array);
+    for (int i = 0; i < count; i++) {
+        NullableDatum element;
+
+        CHECK_FOR_INTERRUPTS();
+        element.value = array_iter_next(&iterator, &element.isnull, i, hasher->length,
+                                        hasher->by_value, hasher->alignment);
+        add_value(sketch, hasher, element);
+    }
+}
+
+static void add_arguments(Sketch *sketch, FunctionCallInfo fcinfo, int first)
+{
+    Hasher **hashers = argument_hashers(fcinfo, first);
+
+    if (sketch->meta.size == 0)
+        sketch->meta.size = type_traits[sketch->meta.type].default_size;
+    if (!get_fn_expr_variadic(fcinfo->flinfo)) {
+        for (int i = first; i < PG_NARGS(); i++)
+            add_value(sketch, hashers[i], fcinfo->args[i]);
+    } else if (!PG_ARGISNULL(first)) {
+        add_elements(sketch, hashers[first], PG_GETARG_ANY_ARRAY_P(first));
+    }
+}
+
+/* Like the aggregates, gives X_empty() where there was no value. */
+static Datum sketch_of_arguments(FunctionCallInfo fcinfo, SketchType type, int first)
+{
+    Sketch sketch;
+
+    sketch_init_blank(&sketch, type, NULL);
+    add_arguments(&sketch, fcinfo, first);
+    if (sketch.meta.kind == KIND_NONE)
+        sketch.meta.size = 0;
+    return datum_lazy(&sketch);
+}
+
+SQL_FUNCTION_PAIR(empty)
+{
+    Sketch sketch;
+
+    sketch_init_blank(&sketch, type, NULL);
+    if (PG_NARGS() > 0)
+        sketch.meta.size = checked_size(&sketch.meta, fcinfo->args[0]);
+    return datum_flat(&sketch);
+}
+
+SQL_FUNCTION_PAIR(of)
+{
+    return sketch_of_arguments(fcinfo, type, 0);
+}
+
+/*
+ * Where nothing changes, the result is the argument itself. An UPDATE then keeps the TOAST pointer,
+ * and writes none of the sketch again.
+ */
+SQL_FUNCTION_PAIR(add)
+{
+    Summary summary;
+    Sketch values;
+    Sketch sketch;
+
+    if (PG_ARGISNULL(0))
+        return sketch_of_arguments(fcinfo, type, 1);
+
+    /* An HLL's summary could spare no reading, so it is fetched just once. */
+    if (type == SKETCH_THETA) {
+        datum_summarize(PG_GETARG_DATUM(0), type, &summary);
+        sketch_init(&values, &summary.meta, NULL);
+        values.ceiling = summary.ceiling;
+    } else {
+        datum_load(fcinfo->args[0], type, NULL, &sketch);
+        sketch_init(&values, &sketch.meta, NULL);
+    }
+    add_arguments(&values, fcinfo, 1);
+    if (values.count == 0 && !values.dense)
+        return PG_GETARG_DATUM(0);
+    if (type == SKETCH_THETA)
+        datum_load(fcinfo->args[0], type, NULL, &sketch);
+    if (sketch_covers(&sketch, &values))
+        return PG_GETARG_DATUM(0);
+    sketch_union(&sketch, &values);
+    return datum_lazy(&sketch);
+}

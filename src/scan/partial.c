@@ -1,0 +1,275 @@
+/* Advancing aggregates by a batch of rows. */
+#include "scan/partial.h"
+
+#include "access/transam.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "pg/build.h"
+#include "pg/datum.h"
+#include "pg/hasher.h"
+#include "scan/filter.h"
+
+struct Partial {
+    size_t offset; /* of its state in a group: a Sketch if it has a hasher, or a NullableDatum */
+    List *filters;
+    bool has_argument;
+    Operand argument;
+
+    bool builds_sketch;
+    Builder builder;
+    Oid value_type;
+    Oid collation;
+    Hasher *hasher; /* made for the first row, which is when the ordinary plan refuses a type */
+    Constant option;
+    SketchMeta meta; /* has no size until a row needs it */
+
+    NullableDatum initial;
+    FunctionCallInfo step;
+};
+
+static Expr *argument_at(const Aggref *aggregate, int place)
+{
+    return list_nth_node(TargetEntry, aggregate->args, place)->expr;
+}
+
+/* A sum of floats depends on how its rows are split, and the setting may not change a result. */
+static bool is_simple_builtin(const Aggref *aggregate)
+{
+    Oid state = aggregate->aggtranstype;
+
+    return aggregate->aggfnoid < FirstGenbkiObjectId && list_length(aggregate->args) <= 1 &&
+           get_typbyval(state) && state != INTERNALOID && state != FLOAT4OID && state != FLOAT8OID;
+}
+
+bool partial_is_supported(const Aggref *aggregate)
+{
+    Builder builder;
+
+    if (!builder_of_aggregate(aggregate, &builder))
+        return is_simple_builtin(aggregate);
+    return builder.option == BUILD_DEFAULT || expression_is_constant(argument_at(aggregate, 1));
+}
+
+static void init_builtin(Partial *partial, const Aggref *aggregate)
+{
+    HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate->aggfnoid));
+    FmgrInfo *function = palloc(sizeof *function);
+
+    if (!HeapTupleIsValid(tuple))
+        elog(ERROR, "cache lookup failed for aggregate %u", aggregate->aggfnoid);
+
+    Datum initial =
+        SysCacheGetAttr(AGGFNOID, tuple, Anum_pg_aggregate_agginitval, &partial->initial.isnull);
+
+    if (!partial->initial.isnull) {
+        Oid input;
+        Oid parameter;
+
+        getTypeInputInfo(aggregate->aggtranstype, &input, &parameter);
+        partial->initial.value =
+            OidInputFunctionCall(input, TextDatumGetCString(initial), parameter, -1);
+    }
+    fmgr_info(((Form_pg_aggregate)GETSTRUCT(tuple))->aggtransfn, function);
+    ReleaseSysCache(tuple);
+    partial->step = palloc0(SizeForFunctionCallInfo(2));
+    InitFunctionCallInfoData(*partial->step, function, function->fn_nargs, aggregate->inputcollid,
+                             NULL, NULL);
+}
+
+Partial *partial_create(const Aggref *aggregate, Source *source, size_t *state_size)
+{
+    Partial *partial = palloc0(sizeof *partial);
+
+    partial->offset = *state_size;
+    if (aggregate->aggfilter != NULL)
+        partial->filters = filters_create(make_ands_implicit(aggregate->aggfilter), source);
+    partial->has_argument = aggregate->args != NIL;
+    if (partial->has_argument)
+        operand_init(&partial->argument, argument_at(aggregate, 0), source);
+    partial->builds_sketch = builder_of_aggregate(aggregate, &partial->builder);
+    if (!partial->builds_sketch) {
+        init_builtin(partial, aggregate);
+        *state_size += MAXALIGN(sizeof(NullableDatum));
+        return partial;
+    }
+    partial->value_type = exprType((Node *)argument_at(aggregate, 0));
+    partial->collation = aggregate->inputcollid;
+    if (partial->builder.option != BUILD_DEFAULT)
+        constant_init(&partial->option, argument_at(aggregate, 1), source);
+    *state_size += MAXALIGN(sizeof(Sketch));
+    return partial;
+}
+
+void partial_rescan(Partial *partial)
+{
+    filters_rescan(partial->filters);
+    partial->option.known = false;
+    partial->meta.size = 0;
+}
+
+static inline void *state_in(const Partial *partial, char *group)
+{
+    return group + partial->offset;
+}
+
+static inline char *group_of(const RowGroups *groups, int row)
+{
+    return groups->only ? groups->only : groups->of_row[row];
+}
+
+void partial_start(const Partial *partial, char *group)
+{
+    if (partial->builds_sketch)
+        sketch_init_blank(state_in(partial, group), partial->builder.type, CurrentMemoryContext);
+    else
+        *(NullableDatum *)state_in(partial, group) = partial->initial;
+}
+
+static void advance_builtin(Partial *partial, const Vector *vector, const Selection *selection,
+                            const RowGroups *groups)
+{
+    FunctionCallInfo call = partial->step;
+    bool strict = call->flinfo->fn_strict;
+
+    if (call->flinfo->fn_oid == F_INT8INC && groups->only != NULL) {
+        NullableDatum *count = state_in(partial, groups->only);
+
+        count->value = Int64GetDatum(DatumGetInt64(count->value) + selection->count);
+        return;
+    }
+    for (int i = 0; i < selection->count; i++) {
+        int row = selection->rows[i];
+        NullableDatum *state = state_in(partial, group_of(groups, row));
+
+        if (vector != NULL)
+            call->args[1] = (NullableDatum){vector->values[row], vector->nulls[row]};
+        if (strict && call->args[1].isnull)
+            continue;
+        if (strict && state->isnull) {
+            *state = call->args[1];
+            continue;
+        }
+        call->args[0] = *state;
+        call->isnull = false;
+        state->value = FunctionCallInvoke(call);
+        state->isnull = call->isnull;
+    }
+}
+
+static void prepare_builder(Partial *partial, Source *source)
+{
+    NullableDatum option = {0};
+
+    if (partial->hasher == NULL)
+        partial->hasher =
+            hasher_create(partial->value_type, partial->collation, GetMemoryChunkContext(partial));
+    if (partial->builder.option != BUILD_DEFAULT)
+        option = constant_evaluate(&partial->option, source);
+    partial->meta = builder_meta(partial->builder, option);
+}
+
+/* A state gets its description with its first value. */
+static inline Sketch *started_sketch(const Partial *partial, char *group, const SketchMeta *meta)
+{
+    Sketch *sketch = state_in(partial, group);
+
+    if (unlikely(sketch->meta.size == 0))
+        sketch->meta = *meta;
+    return sketch;
+}
+
+/* For foreign hashings, and for rows, whose kind is known only value by value. */
+static void add_singly(Partial *partial, const Vector *vector, const Selection *selection,
+                       const RowGroups *groups)
+{
+    for (int i = 0; i < selection->count; i++) {
+        int row = selection->rows[i];
+        Sketch *sketch = started_sketch(partial, group_of(groups, row), &partial->meta);
+        uint64 hash;
+
+        if (!vector->nulls[row] &&
+            hasher_hash(partial->hasher, &sketch->meta, vector->values[row], &hash))
+            sketch_add(sketch, hash);
+    }
+}
+
+static void add_together(Partial *partial, const Vector *vector, const Selection *selection,
+                         const RowGroups *groups)
+{
+    const Datum *values = vector->values + selection->rows[0];
+    const uint16 *rows = selection->rows;
+    int count = selection->count;
+    SketchMeta meta = partial->meta;
+    Datum gathered_values[BATCH_ROWS];
+    uint16 gathered_rows[BATCH_ROWS];
+    uint64 hashes[BATCH_ROWS];
+
+    if (vector->has_nulls || rows[count - 1] - rows[0] >= count) {
+        count = 0;
+        for (int i = 0; i < selection->count; i++) {
+            gathered_values[count] = vector->values[rows[i]];
+            gathered_rows[count] = rows[i];
+            count += !vector->nulls[rows[i]];
+        }
+        values = gathered_values;
+        rows = gathered_rows;
+    }
+    if (count == 0)
+        return;
+    meta.kind = (uint8)partial->hasher->kind;
+    meta.fingerprint = partial->hasher->fingerprint;
+    hasher_hash_many(partial->hasher, values, count, hashes);
+    if (groups->only != NULL) {
+        sketch_add_many(started_sketch(partial, groups->only, &meta), hashes, (size_t)count);
+        return;
+    }
+    for (int i = 0; i < count; i++)
+        sketch_add(started_sketch(partial, groups->of_row[rows[i]], &meta), hashes[i]);
+}
+
+void partial_advance(Partial *partial, Source *source, const RowGroups *groups)
+{
+    const Selection *selection = &source->batch->selection;
+    Selection filtered;
+
+    if (partial->filters != NIL) {
+        filtered = *selection;
+        filters_apply(partial->filters, source, &filtered);
+        selection = &filtered;
+    }
+    if (selection->count == 0)
+        return;
+
+    const Vector *vector =
+        partial->has_argument ? operand_evaluate(&partial->argument, source, selection) : NULL;
+
+    if (vector == NULL || !partial->builds_sketch) {
+        advance_builtin(partial, vector, selection, groups);
+        return;
+    }
+    if (partial->meta.size == 0)
+        prepare_builder(partial, source);
+    if (partial->meta.hashing != HASHING_NATIVE || partial->hasher->kind == KIND_ROW)
+        add_singly(partial, vector, selection, groups);
+    else
+        add_together(partial, vector, selection, groups);
+}
+
+NullableDatum partial_result(const Partial *partial, char *group)
+{
+    if (!partial->builds_sketch)
+        return *(NullableDatum *)state_in(partial, group);
+
+    Sketch *sketch = state_in(partial, group);
+
+    if (sketch->meta.size == 0)
+        return (NullableDatum){0, true};
+    return (NullableDatum){datum_flat(sketch), false};
+}
