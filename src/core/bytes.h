@@ -88,9 +88,15 @@ static inline uint64_t load_field(const uint8_t *bytes, size_t size, size_t bit,
 {
     size_t first = bit / 8;
     unsigned shift = bit % 8;
-    uint64_t value =
-        size - first >= 8 ? load_le(bytes + first, 8) : load_le(bytes + first, size - first);
+    size_t left = size - first;
+    uint64_t value;
 
+    if (left >= 8)
+        value = load_le(bytes + first, 8);
+    else if (size >= 8 && left > 0)
+        value = load_le(bytes + size - 8, 8) >> (64 - 8 * left);
+    else
+        value = load_le(bytes + first, left);
     value >>= shift;
     if (shift + width > 64)
         value |= (uint64_t)bytes[first + 8] << (64 - shift);

@@ -61,53 +61,21 @@ static Plan best_plan(const Ranking *ranking, unsigned place, unsigned levels_le
     return best;
 }
 
-/* Writes the code of each value, and copies those that escape. `escaped` may be `values`. */
-static inline uint8_t *write_codes(uint8_t *out, const uint8_t *values, size_t count,
-                                   const uint8_t *code_of, unsigned width, uint8_t *escaped)
-{
-    size_t per_byte = 8 / width;
-
-    for (size_t first = 0; first < count; first += per_byte) {
-        unsigned byte = 0;
-
-#pragma GCC unroll 8
-        for (size_t i = 0; i < per_byte; i++) {
-            if (first + i == count)
-                break;
-
-            uint8_t value = values[first + i];
-            unsigned code = code_of[value];
-
-            byte |= code << (i * width);
-            *escaped = value;
-            escaped += (code + 1) >> width;
-        }
-        *out++ = (uint8_t)byte;
-    }
-    return out;
-}
-
 static uint8_t *write_level(uint8_t *out, const Ranking *ranking, unsigned *place, unsigned width,
                             const uint8_t *values, uint8_t *escaped)
 {
-    size_t count = ranking->from[*place];
-    uint8_t code_of[256];
+    Level level = {.count = ranking->from[*place], .width = width};
+    unsigned used = LESSER(table_size(width), ranking->count - *place);
 
-    memset(code_of, (int)table_size(width), sizeof code_of);
+    /* A table with room to spare repeats its first value, which keeps its first code. */
+    memset(level.table, ranking->values[*place], sizeof level.table);
+    memcpy(level.table, ranking->values + *place, used);
+    *place += used;
     *out++ = (uint8_t)width;
-    memset(out, 0, table_size(width));
-    for (unsigned code = 0; code < table_size(width) && *place < ranking->count; code++) {
-        out[code] = ranking->values[(*place)++];
-        code_of[out[code]] = (uint8_t)code;
-    }
+    memcpy(out, level.table, table_size(width));
     out = store_varint(out + table_size(width), ranking->from[*place]);
-
-    /* A constant width lets the compiler unroll each byte. */
-    if (width == 4)
-        return write_codes(out, values, count, code_of, 4, escaped);
-    if (width == 2)
-        return write_codes(out, values, count, code_of, 2, escaped);
-    return write_codes(out, values, count, code_of, 1, escaped);
+    kernels->pack_level(&level, values, out, escaped);
+    return out + packed_size(level.count, width);
 }
 
 size_t cascade_max_size(size_t count)

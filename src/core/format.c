@@ -90,29 +90,34 @@ static size_t max_body_size(const Sketch *sketch)
     return gaps_max_size(sketch->count, sketch->count ? sketch->hashes[sketch->count - 1] : 0);
 }
 
-uint8_t *format_write(Sketch *sketch, size_t headroom, size_t *size)
+static uint8_t *write_summarized(const Sketch *sketch, const Summary *summary,
+                                 const Histogram *histogram, size_t headroom, size_t *size)
 {
-    Summary summary;
-    Histogram histogram;
     uint8_t front[FORMAT_MAX_SUMMARY];
-
-    sketch_summarize(sketch, &summary, &histogram);
-
-    size_t front_size = (size_t)(write_summary(front, &summary) - front);
+    size_t front_size = (size_t)(write_summary(front, summary) - front);
     uint8_t *memory =
         host_alloc(NULL, headroom + front_size + max_body_size(sketch) + FORMAT_CHECKSUM_SIZE);
     uint8_t *start = memcpy(memory + headroom, front, front_size);
     uint8_t *out = start + front_size;
 
-    if (summary.encoding == ENCODING_DENSE)
-        out = cascade_write(out, sketch->registers, meta_register_count(&sketch->meta), &histogram);
-    else if (summary.encoding == ENCODING_SPARSE)
-        out = write_sparse(out, sketch->registers, summary.count);
+    if (summary->encoding == ENCODING_DENSE)
+        out = cascade_write(out, sketch->registers, meta_register_count(&sketch->meta), histogram);
+    else if (summary->encoding == ENCODING_SPARSE)
+        out = write_sparse(out, sketch->registers, summary->count);
     else
         out = gaps_write(out, sketch->hashes, sketch->count);
     out = store_le(out, checksum(start, (size_t)(out - start)), FORMAT_CHECKSUM_SIZE);
     *size = (size_t)(out - start);
     return memory;
+}
+
+uint8_t *format_write(Sketch *sketch, size_t headroom, size_t *size)
+{
+    Summary summary;
+    Histogram histogram;
+
+    sketch_summarize(sketch, &summary, &histogram);
+    return write_summarized(sketch, &summary, &histogram, headroom, size);
 }
 
 static uint32_t read_varint32(Reader *reader)
@@ -246,7 +251,7 @@ static Problem read_sparse(Reader *reader, size_t count, Sketch *sketch)
     uint64_t *entries = host_alloc(NULL, count * sizeof *entries);
     uint64_t last_entry = ((uint64_t)meta_register_count(&sketch->meta) << 8) - 1;
     Problem problem = gaps_read(reader, last_entry, entries, &count);
-    uint8_t *registers = sketch_start_registers(sketch);
+    uint8_t *registers = sketch_start_empty_registers(sketch);
 
     for (size_t i = 0; problem == NULL && i < count; i++)
         registers[entries[i] >> 8] = (uint8_t)entries[i];
@@ -301,8 +306,15 @@ Problem format_read(const uint8_t *bytes, size_t size, SketchType type, HostPool
 /* Writing the sketch again checks every count, width, table and padding bit at once. */
 static Problem check_canonical(Sketch *sketch, const uint8_t *bytes, size_t size)
 {
+    Summary summary;
+    Histogram histogram;
+    Problem problem = sketch_summarize_checked(sketch, &summary, &histogram);
+
+    if (problem != NULL)
+        return problem;
+
     size_t rewritten_size;
-    uint8_t *rewritten = format_write(sketch, 0, &rewritten_size);
+    uint8_t *rewritten = write_summarized(sketch, &summary, &histogram, 0, &rewritten_size);
     bool same = rewritten_size == size && memcmp(rewritten, bytes, size) == 0;
 
     host_free(rewritten);
@@ -312,7 +324,7 @@ static Problem check_canonical(Sketch *sketch, const uint8_t *bytes, size_t size
 Problem format_validate(const uint8_t *bytes, size_t size, SketchType type)
 {
     if (size > FORMAT_MAX_SIZE)
-        return "It is longer than any sketch.";
+        return FORMAT_TOO_LONG;
     if (size <= FORMAT_CHECKSUM_SIZE)
         return truncated;
 
@@ -326,9 +338,7 @@ Problem format_validate(const uint8_t *bytes, size_t size, SketchType type)
 
     if (problem != NULL)
         return problem;
-    problem = sketch_check_contents(&sketch);
-    if (problem == NULL)
-        problem = check_canonical(&sketch, bytes, size);
+    problem = check_canonical(&sketch, bytes, size);
     sketch_release(&sketch);
     return problem;
 }

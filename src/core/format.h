@@ -17,6 +17,7 @@
 /* No summary is longer than the first, and no sketch longer than the second. */
 #define FORMAT_MAX_SUMMARY 512
 #define FORMAT_MAX_SIZE    ((size_t)32 << 20)
+#define FORMAT_TOO_LONG    "It is longer than any sketch."
 
 /* Whether the bytes begin as one of our sketches does; if so, its type and format version. */
 bool format_identify(const uint8_t *bytes, size_t size, SketchType *type, unsigned *version);

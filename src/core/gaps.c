@@ -52,8 +52,7 @@ static uint8_t *write_block(uint8_t *out, const uint64_t *numbers, size_t count,
 uint8_t *gaps_write(uint8_t *out, const uint64_t *numbers, size_t count)
 {
     for (size_t done = 0; done < count; done += GAP_BLOCK) {
-        if (done % POLL_INTERVAL == 0)
-            host_poll();
+        poll_at(done + GAP_BLOCK - 1);
         out = write_block(out, numbers + done, LESSER(count - done, GAP_BLOCK),
                           done > 0 ? numbers[done - 1] : BEFORE_ZERO);
     }
@@ -100,8 +99,7 @@ Problem gaps_read(Reader *reader, uint64_t ceiling, uint64_t *numbers, size_t *c
         if (!read_block(bits, available, width, numbers, done, block))
             return "Its hashes are not in ascending order.";
         done += block;
-        if (done % POLL_INTERVAL == 0)
-            host_poll();
+        poll_at(done - 1);
     }
     *count = sorted_count_up_to(numbers, done, ceiling);
     return NULL;

@@ -20,4 +20,10 @@ void host_poll(void);
 /* Long loops poll once in this many steps. */
 #define POLL_INTERVAL 65536
 
+static inline void poll_at(size_t step)
+{
+    if (step % POLL_INTERVAL == POLL_INTERVAL - 1)
+        host_poll();
+}
+
 #endif

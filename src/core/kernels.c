@@ -29,6 +29,24 @@ static bool expand_level(const Level *level, const uint8_t *escaped, uint8_t *ou
     return used == level->escapes;
 }
 
+static void pack_level(const Level *level, const uint8_t *values, uint8_t *codes, uint8_t *escaped)
+{
+    unsigned escape = (1U << level->width) - 1;
+    uint8_t code_of[256];
+
+    memset(code_of, (int)escape, sizeof code_of);
+    for (unsigned code = escape; code-- > 0;)
+        code_of[level->table[code]] = (uint8_t)code;
+    memset(codes, 0, packed_size(level->count, level->width));
+    for (size_t i = 0, bit = 0; i < level->count; i++, bit += level->width) {
+        unsigned code = code_of[values[i]];
+
+        codes[bit / 8] |= (uint8_t)(code << bit % 8);
+        *escaped = values[i];
+        escaped += code == escape;
+    }
+}
+
 static void merge_registers(uint8_t *into, const uint8_t *other, size_t count, bool history)
 {
     for (size_t i = 0; i < count; i++)
@@ -56,7 +74,8 @@ static size_t filter_set(const uint64_t *a, size_t a_count, const uint64_t *b, s
     return kept;
 }
 
-const Kernels portable_kernels = {unpack_gaps, expand_level, merge_registers, filter_set};
+const Kernels portable_kernels = {unpack_gaps, expand_level, pack_level, merge_registers,
+                                  filter_set};
 
 const Kernels *kernels = &portable_kernels;
 

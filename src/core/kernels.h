@@ -1,5 +1,5 @@
 /*
- * The inner loops of decoding and merging. Each has a portable form and a vector form that gives
+ * The inner loops of coding and merging. Each has a portable form and a vector form that gives
  * the same results; `kernels` points to the best set that this CPU runs.
  */
 #ifndef SKETCH_KERNELS_H
@@ -10,7 +10,7 @@
 #define GAP_BLOCK            32
 #define KERNEL_MAX_GAP_WIDTH 56
 
-/* Where a kernel says "with slack", it may touch this many bytes past the end of an array. */
+/* Where a kernel says "with slack", it may read this many bytes past the end of an array. */
 #define KERNEL_SLACK 32
 
 /* One level of the register code; see cascade.h. */
@@ -32,11 +32,17 @@ typedef struct Kernels {
      */
     bool (*expand_level)(const Level *level, const uint8_t *escaped, uint8_t *out);
 
+    /*
+     * The reverse: gives each value its lowest code in the level's table, and copies those that
+     * have none to `escaped`, which is as long as `values` and may be the same.
+     */
+    void (*pack_level)(const Level *level, const uint8_t *values, uint8_t *codes, uint8_t *escaped);
+
     /* The union of two register arrays, with or without history bits. */
     void (*merge_registers)(uint8_t *into, const uint8_t *other, size_t count, bool history);
 
     /*
-     * Copies to `out`, written with slack, the members of `a` that are in `b` (`common`) or that
+     * Copies to `out`, which may be `a`, the members of `a` that are in `b` (`common`) or that
      * are not, and returns their number. Both sets are strictly ascending.
      */
     size_t (*filter_set)(const uint64_t *a, size_t a_count, const uint64_t *b, size_t b_count,

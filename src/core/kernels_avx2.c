@@ -22,77 +22,108 @@ AVX2 static inline __m256i load_halves(const uint8_t *low, const uint8_t *high)
     return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
 }
 
-AVX2 static inline __m256i load_twice(const uint8_t *at)
+AVX2 static inline __m256i load_twice(const void *at)
 {
     return _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)at));
 }
 
-/* Where four consecutive gaps lie: each half of a vector is loaded with the bytes of two. */
-typedef struct GapQuad {
-    size_t low_offset;
-    size_t high_offset;
-    __m256i shuffle;
-    __m256i shift;
-} GapQuad;
+/* Where two consecutive gaps lie in 16 bytes loaded from the first one's. */
+typedef struct GapPair {
+    uint8_t shuffle[16];
+    uint64_t shifts[2];
+} GapPair;
 
-AVX2 static inline GapQuad locate_gaps(unsigned first, unsigned width)
+/* Eight gaps fill whole bytes, so for each width four positions repeat through a block. */
+static GapPair gap_pairs[KERNEL_MAX_GAP_WIDTH + 1][4];
+
+/* For 8 flags, the shuffle that deals consecutive bytes to those set; one for each half. */
+static uint8_t dealing[2][256][8];
+
+/* And the shuffle that collects them again. */
+static uint8_t collecting[256][8];
+
+static void fill_tables(void)
 {
-    unsigned low = first * width;
-    unsigned high = low + 2 * width;
-    __m256i bit = _mm256_setr_epi64x(low % 8, low % 8 + width, high % 8, high % 8 + width);
-    __m256i first_bytes = _mm256_setr_epi64x(0, 0x0808080808080808, 0, 0x0808080808080808);
-    __m256i byte = _mm256_shuffle_epi8(_mm256_srli_epi64(bit, 3), first_bytes);
+    for (unsigned width = 0; width <= KERNEL_MAX_GAP_WIDTH; width++) {
+        for (unsigned gap = 0; gap < 8; gap++) {
+            GapPair *pair = &gap_pairs[width][gap / 2];
+            unsigned bit = (gap & ~1U) * width % 8 + gap % 2 * width;
 
-    return (GapQuad){low / 8, high / 8,
-                     _mm256_add_epi8(byte, _mm256_set1_epi64x(0x0706050403020100)),
-                     _mm256_and_si256(bit, _mm256_set1_epi64x(7))};
-}
-
-AVX2 static void unpack_gaps(const uint8_t *bits, unsigned width, uint64_t previous, uint64_t *out)
-{
-    /* Eight gaps fill whole bytes, so two positions repeat through the block. */
-    const GapQuad quads[2] = {locate_gaps(0, width), locate_gaps(4, width)};
-    __m256i mask = _mm256_set1_epi64x((int64_t)low_bits(width));
-    __m256i base = _mm256_set1_epi64x((int64_t)previous);
-
-#pragma GCC unroll 8
-    for (size_t i = 0; i < GAP_BLOCK / 4; i++) {
-        const GapQuad *quad = &quads[i % 2];
-        const uint8_t *at = bits + i / 2 * width;
-        __m256i sums = load_halves(at + quad->low_offset, at + quad->high_offset);
-
-        sums = _mm256_srlv_epi64(_mm256_shuffle_epi8(sums, quad->shuffle), quad->shift);
-        sums = _mm256_add_epi64(_mm256_and_si256(sums, mask), _mm256_set1_epi64x(1));
-        sums = _mm256_add_epi64(sums, _mm256_slli_si256(sums, 8));
-
-        __m256i totals = _mm256_unpackhi_epi64(sums, sums);
-        __m256i swapped = _mm256_permute2x128_si256(totals, totals, 1);
-
-        sums = _mm256_add_epi64(sums, _mm256_blend_epi32(_mm256_setzero_si256(), swapped, 0xf0));
-        store(out + 4 * i, _mm256_add_epi64(sums, base));
-        base = _mm256_add_epi64(base, _mm256_add_epi64(totals, swapped));
+            pair->shifts[gap % 2] = bit % 8;
+            for (unsigned byte = 0; byte < 8; byte++)
+                pair->shuffle[gap % 2 * 8 + byte] = (uint8_t)(bit / 8 + byte);
+        }
+    }
+    for (unsigned flags = 0; flags < 256; flags++) {
+        for (unsigned place = 0, dealt = 0; place < 8; place++) {
+            collecting[flags][dealt] = (uint8_t)place;
+            /* An index with its top bit set gives zero. */
+            dealing[0][flags][place] = (uint8_t)(flags >> place & 1 ? dealt++ : 0x80);
+            dealing[1][flags][place] = dealing[0][flags][place] | 8;
+        }
     }
 }
 
-/* For each byte, how many of the bytes before it in its half are -1. */
-AVX2 static inline __m256i count_flags_before(__m256i flags)
+/* Each half of a vector sums one half of the block, as moving data between halves is slow. */
+AVX2 static void unpack_gaps(const uint8_t *bits, unsigned width, uint64_t previous, uint64_t *out)
 {
-    __m256i sums = _mm256_slli_si256(_mm256_abs_epi8(flags), 1);
+    enum {
+        STEPS = GAP_BLOCK / 4
+    };
+    __m256i mask = _mm256_set1_epi64x((int64_t)low_bits(width));
+    __m256i base = _mm256_setr_epi64x((int64_t)previous, (int64_t)previous, 0, 0);
+    __m128i later[STEPS];
 
-    sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 1));
-    sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 2));
-    sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 4));
-    return _mm256_add_epi8(sums, _mm256_slli_si256(sums, 8));
+#pragma GCC unroll 8
+    for (size_t i = 0; i < STEPS; i++) {
+        const GapPair *pair = &gap_pairs[width][i % 4];
+        const uint8_t *at = bits + 2 * i * width / 8;
+        __m256i sums = load_halves(at, at + GAP_BLOCK / 2 * width / 8);
+
+        sums = _mm256_shuffle_epi8(sums, load_twice(pair->shuffle));
+        sums = _mm256_and_si256(_mm256_srlv_epi64(sums, load_twice(pair->shifts)), mask);
+        sums = _mm256_add_epi64(sums, _mm256_slli_si256(sums, 8));
+        sums = _mm256_add_epi64(_mm256_add_epi64(sums, _mm256_setr_epi64x(1, 2, 1, 2)), base);
+        base = _mm256_unpackhi_epi64(sums, sums);
+        _mm_storeu_si128((__m128i *)out + i, _mm256_castsi256_si128(sums));
+        later[i] = _mm256_extracti128_si256(sums, 1);
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < STEPS; i++)
+        _mm_storeu_si128((__m128i *)out + STEPS + i,
+                         _mm_add_epi64(later[i], _mm256_castsi256_si128(base)));
 }
 
-AVX2 static bool expand_level(const Level *level, const uint8_t *escaped, uint8_t *out)
+AVX2 static inline __m128i load_quarters(const uint8_t *low, const uint8_t *high)
 {
-    unsigned width = level->width;
+    return _mm_set_epi64x((int64_t)load_le(high, 8), (int64_t)load_le(low, 8));
+}
+
+/* Stores 16 values, with the next escaped ones where they are flagged. Returns those left. */
+AVX2 static inline const uint8_t *store_with_escapes(uint8_t *out, __m128i values, uint32_t flags,
+                                                     const uint8_t *escaped)
+{
+    uint8_t low = (uint8_t)flags;
+    uint8_t high = (uint8_t)(flags >> 8);
+    const uint8_t *middle = escaped + __builtin_popcount(low);
+    __m128i rare = _mm_shuffle_epi8(load_quarters(escaped, middle),
+                                    load_quarters(dealing[0][low], dealing[1][high]));
+
+    _mm_storeu_si128((__m128i *)out, _mm_or_si128(values, rare));
+    return middle + __builtin_popcount(high);
+}
+
+/* Inlined for each width, which then is a constant. */
+AVX2 static inline __attribute__((always_inline)) bool
+expand_at_width(const Level *level, unsigned width, const uint8_t *escaped, uint8_t *out)
+{
     unsigned escape = (1U << width) - 1;
+    size_t step = 32 * width / 8;
     uint8_t source_bytes[32];
     uint8_t field_masks[32];
     uint8_t values[16] = {0};
 
+#pragma GCC unroll 32
     for (unsigned i = 0; i < 32; i++) {
         source_bytes[i] = (uint8_t)(i * width / 8);
         field_masks[i] = (uint8_t)(escape << (i * width % 8));
@@ -105,36 +136,104 @@ AVX2 static bool expand_level(const Level *level, const uint8_t *escaped, uint8_
     __m256i spread = load(source_bytes);
     __m256i masks = load(field_masks);
     __m256i table = load_twice(values);
-    const uint8_t *codes = level->codes;
-    size_t left = level->count;
-    size_t used = 0;
+    const uint8_t *escaped_end = escaped + level->escapes;
+    Level rest = *level;
 
-    for (size_t whole_load = 128 / width; left >= whole_load; left -= 32) {
-        __m256i fields = _mm256_and_si256(_mm256_shuffle_epi8(load_twice(codes), spread), masks);
-        __m256i is_escape = _mm256_cmpeq_epi8(fields, masks);
+    for (; rest.count >= 32; rest.count -= 32, rest.codes += step, out += 32) {
+        __m256i codes = width == 4 ? load_twice(rest.codes)
+                                   : _mm256_set1_epi64x((int64_t)load_le(rest.codes, step));
+        __m256i fields = _mm256_and_si256(_mm256_shuffle_epi8(codes, spread), masks);
+        uint32_t flags = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(fields, masks));
         __m256i nibbles = _mm256_and_si256(_mm256_or_si256(fields, _mm256_srli_epi16(fields, 4)),
                                            _mm256_set1_epi8(15));
-        uint32_t flags = (uint32_t)_mm256_movemask_epi8(is_escape);
-        const uint8_t *next = escaped + used;
-        __m256i rare =
-            _mm256_shuffle_epi8(load_halves(next, next + __builtin_popcount(flags & 0xffff)),
-                                count_flags_before(is_escape));
+        __m256i common = _mm256_shuffle_epi8(table, nibbles);
 
-        store(out, _mm256_or_si256(_mm256_shuffle_epi8(table, nibbles),
-                                   _mm256_and_si256(rare, is_escape)));
-        out += 32;
-        codes += (size_t)4 * width;
-        used += (size_t)__builtin_popcount(flags);
-        if (used > level->escapes)
+        escaped = store_with_escapes(out, _mm256_castsi256_si128(common), flags, escaped);
+        escaped =
+            store_with_escapes(out + 16, _mm256_extracti128_si256(common, 1), flags >> 16, escaped);
+        if (escaped > escaped_end)
             return false;
     }
 
+    Level tail = rest;
+
+    tail.escapes = (size_t)(escaped_end - escaped);
+    return portable_kernels.expand_level(&tail, escaped, out);
+}
+
+AVX2 static bool expand_level(const Level *level, const uint8_t *escaped, uint8_t *out)
+{
+    if (level->width == 4)
+        return expand_at_width(level, 4, escaped, out);
+    if (level->width == 2)
+        return expand_at_width(level, 2, escaped, out);
+    return expand_at_width(level, 1, escaped, out);
+}
+
+/* Packs 32 codes of a byte each, halving their room until it is `width` bits. */
+AVX2 static inline void store_codes(uint8_t *out, __m256i codes, unsigned width)
+{
+    __m256i pairs = _mm256_maddubs_epi16(codes, _mm256_set1_epi16((int16_t)(1 | 256 << width)));
+    __m128i packed =
+        _mm_packus_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
+
+    for (unsigned bits = 2 * width; bits < 8; bits *= 2) {
+        packed = _mm_maddubs_epi16(packed, _mm_set1_epi16((int16_t)(1 | 256 << bits)));
+        packed = _mm_packus_epi16(packed, packed);
+    }
+    if (width == 4)
+        _mm_storeu_si128((__m128i *)out, packed);
+    else if (width == 2)
+        _mm_storeu_si64(out, packed);
+    else
+        store_le(out, (uint64_t)_mm_cvtsi128_si32(packed), 4);
+}
+
+AVX2 static void pack_level(const Level *level, const uint8_t *values, uint8_t *codes,
+                            uint8_t *escaped)
+{
+    unsigned width = level->width;
+    unsigned escape = (1U << width) - 1;
+    /* By the halves of a value: how far its code is below the escape. Few rows are in use. */
+    uint8_t below_escape[16][16] = {{0}};
+    unsigned rows = 0;
     Level rest = *level;
 
-    rest.codes = codes;
-    rest.count = left;
-    rest.escapes -= used;
-    return portable_kernels.expand_level(&rest, escaped + used, out);
+    for (unsigned code = escape; code-- > 0;) {
+        below_escape[level->table[code] >> 4][level->table[code] & 15] = (uint8_t)(escape - code);
+        rows |= 1U << (level->table[code] >> 4);
+    }
+    for (; rest.count >= 32; rest.count -= 32, values += 32, codes += 32 * width / 8) {
+        __m256i bytes = load(values);
+        __m256i below = _mm256_setzero_si256();
+        __m128i eights[4];
+
+        for (unsigned left = rows; left != 0; left &= left - 1) {
+            int row = __builtin_ctz(left);
+            /* A value of another row ends up with its top bit set, and so looks up zero. */
+            __m256i column =
+                _mm256_adds_epu8(_mm256_xor_si256(bytes, _mm256_set1_epi8((char)(row << 4))),
+                                 _mm256_set1_epi8(0x70));
+
+            below =
+                _mm256_or_si256(below, _mm256_shuffle_epi8(load_twice(below_escape[row]), column));
+        }
+
+        uint32_t flags =
+            (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(below, _mm256_setzero_si256()));
+
+        store_codes(codes, _mm256_sub_epi8(_mm256_set1_epi8((char)escape), below), width);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++)
+            eights[i] = _mm_shuffle_epi8(_mm_loadu_si64(values + 8 * i),
+                                         _mm_loadu_si64(collecting[(uint8_t)(flags >> 8 * i)]));
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++) {
+            _mm_storeu_si64(escaped, eights[i]);
+            escaped += __builtin_popcount((uint8_t)(flags >> 8 * i));
+        }
+    }
+    portable_kernels.pack_level(&rest, values, codes, escaped);
 }
 
 AVX2 static inline __m256i register_unions(__m256i a, __m256i b)
@@ -187,35 +286,49 @@ static const uint32_t lanes_to_front[16][8] = {
     {0, 1, 2, 3, 4, 5, 6, 7},
 };
 
-/* Compares four of each set at a time, and moves on in whichever set ends lower. */
+/*
+ * Compares four of each set at a time, and moves on in whichever set ends lower. The matches are
+ * noted first and copied afterwards, which keeps the copying out of the chain of comparisons.
+ */
 AVX2 static size_t filter_set(const uint64_t *a, size_t a_count, const uint64_t *b, size_t b_count,
                               bool common, uint64_t *out)
 {
-    unsigned invert = common ? 0 : 15;
-    unsigned found = 0;
+    enum {
+        STRETCH = 4096
+    };
+    uint8_t matches[STRETCH / 4];
     size_t i = 0;
     size_t j = 0;
     size_t kept = 0;
 
     while (i + 4 <= a_count && j + 4 <= b_count) {
-        __m256i four = load(a + i);
-        __m256i equal = _mm256_setzero_si256();
+        size_t start = i;
+        size_t end = LESSER(a_count, start + STRETCH);
+        unsigned found = 0;
+
+        while (i + 4 <= end && j + 4 <= b_count) {
+            __m256i four = load(a + i);
+            __m256i equal = _mm256_setzero_si256();
+            size_t a_done = a[i + 3] <= b[j + 3];
+            size_t b_done = b[j + 3] <= a[i + 3];
 
 #pragma GCC unroll 4
-        for (size_t k = 0; k < 4; k++)
-            equal = _mm256_or_si256(
-                equal, _mm256_cmpeq_epi64(four, _mm256_set1_epi64x((int64_t)b[j + k])));
-        found |= (unsigned)_mm256_movemask_pd(_mm256_castsi256_pd(equal));
+            for (size_t k = 0; k < 4; k++)
+                equal = _mm256_or_si256(
+                    equal, _mm256_cmpeq_epi64(four, _mm256_set1_epi64x((int64_t)b[j + k])));
+            found |= (unsigned)_mm256_movemask_pd(_mm256_castsi256_pd(equal));
+            matches[(i - start) / 4] = (uint8_t)found;
+            found &= (unsigned)a_done - 1;
+            i += 4 * a_done;
+            j += 4 * b_done;
+        }
+        for (size_t at = start; at < i; at += 4) {
+            unsigned keep = matches[(at - start) / 4] ^ (common ? 0 : 15);
 
-        size_t a_done = a[i + 3] <= b[j + 3];
-        size_t b_done = b[j + 3] <= a[i + 3];
-        unsigned keep = (found ^ invert) & -(unsigned)a_done;
-
-        store(out + kept, _mm256_permutevar8x32_epi32(four, load(lanes_to_front[keep])));
-        kept += (size_t)__builtin_popcount(keep);
-        found &= (unsigned)a_done - 1;
-        i += 4 * a_done;
-        j += 4 * b_done;
+            store(out + kept,
+                  _mm256_permutevar8x32_epi32(load(a + at), load(lanes_to_front[keep])));
+            kept += (size_t)__builtin_popcount(keep);
+        }
     }
     /* The last four of `a` may have matches that were found but not yet written. */
     while (i < a_count && j > 0 && b[j - 1] >= a[i])
@@ -226,9 +339,14 @@ AVX2 static size_t filter_set(const uint64_t *a, size_t a_count, const uint64_t 
 
 const Kernels *avx2_kernels(void)
 {
-    static const Kernels avx2 = {unpack_gaps, expand_level, merge_registers, filter_set};
+    static const Kernels avx2 = {unpack_gaps, expand_level, pack_level, merge_registers,
+                                 filter_set};
 
-    return __builtin_cpu_supports("avx2") ? &avx2 : NULL;
+    if (!__builtin_cpu_supports("avx2"))
+        return NULL;
+    if (dealing[1][0][0] == 0)
+        fill_tables();
+    return &avx2;
 }
 
 #else

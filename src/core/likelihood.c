@@ -36,25 +36,27 @@ typedef struct Fit {
 static void gather_evidence(const SketchMeta *meta, const RankCounts *ranks, Evidence *evidence)
 {
     int max_rank = (int)meta_max_rank(meta);
+    int top = max_rank;
     double chance = 1;
 
+    while (top > 1 && ranks->highest[top] == 0)
+        top--;
     *evidence = (Evidence){.commonest = RANK_COUNT, .unseen_mass = ranks->highest[0]};
-    for (int rank = 1; rank <= max_rank; rank++) {
+    for (int rank = 1; rank <= top; rank++) {
         /* The highest rank stands for all above it, and so is as likely as the one before. */
         int index = rank < max_rank ? rank : rank - 1;
         double seen = (double)ranks->highest[rank] + ranks->history[rank];
-        double unseen = 0;
+        int64_t unseen = 0;
 
         if (rank < max_rank) {
             chance /= 2;
             /* Everything above a register's rank is unseen, and adds up to that rank's chance. */
             unseen = ranks->highest[rank];
             if (meta_has_history(meta))
-                unseen += (double)ranks->highest[rank + 1] + ranks->highest[rank + 2] -
+                unseen += (int64_t)ranks->highest[rank + 1] + ranks->highest[rank + 2] -
                           ranks->history[rank];
         }
-        if (unseen > 0)
-            evidence->unseen_mass += unseen * chance;
+        evidence->unseen_mass += (double)GREATER(unseen, 0) * chance;
         if (seen > 0) {
             evidence->seen[index] += seen;
             evidence->sightings += seen;
@@ -71,11 +73,13 @@ static void gather_evidence(const SketchMeta *meta, const RankCounts *ranks, Evi
 /*
  * The maximum is where the sum of seen(j) h(x p(j)) equals x times the unseen mass, with
  * h(y) = y / (e^y - 1). Their difference is convex and falling, so Newton's method climbs to it
- * from any start below, and h(y) >= 1 - y/2 gives one.
+ * from any start below, and Jensen's inequality gives a close one.
  */
 static Fit maximize(const Evidence *evidence)
 {
-    Fit fit = {evidence->sightings / (evidence->unseen_mass + evidence->seen_mass / 2), 0};
+    Fit fit = {evidence->sightings / evidence->seen_mass *
+                   log1p(evidence->seen_mass / evidence->unseen_mass),
+               0};
 
     for (int round = 0; round < 200 && fit.mean > 0; round++) {
         double y = ldexp(fit.mean, -evidence->rarest);
@@ -95,8 +99,8 @@ static Fit maximize(const Evidence *evidence)
         double step = excess / (fit.information - excess);
 
         fit.mean *= 1 + step;
-        /* What is left after a step is about its square. */
-        if (!(step > 1e-5))
+        /* What is left after a step is about its square, far below any standard error. */
+        if (!(step > 1e-3))
             break;
     }
     return fit;

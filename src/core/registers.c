@@ -3,6 +3,15 @@
 
 #include "core/kernels.h"
 
+uint8_t register_after[256][RANK_COUNT];
+
+__attribute__((constructor)) static void fill_register_after(void)
+{
+    for (unsigned value = 0; value < 256; value++)
+        for (unsigned rank = 0; rank < RANK_COUNT; rank++)
+            register_after[value][rank] = register_union((uint8_t)value, register_of_rank(rank));
+}
+
 static void raise_register(uint8_t *target, unsigned rank, unsigned max_rank)
 {
     uint8_t value = register_of_rank(LESSER(rank, max_rank));
@@ -89,11 +98,12 @@ void registers_histogram(const uint8_t *registers, size_t count, Histogram *hist
     /* Neighbours are often equal; separate tables keep each increment from waiting for the last. */
     uint32_t tables[4][256] = {{0}};
 
-    for (size_t i = 0; i < count; i += 4) {
-        tables[0][registers[i]]++;
-        tables[1][registers[i + 1]]++;
-        tables[2][registers[i + 2]]++;
-        tables[3][registers[i + 3]]++;
+    for (size_t i = 0; i < count; i += 16) {
+        uint64_t words[2] = {load_le(registers + i, 8), load_le(registers + i + 8, 8)};
+
+#pragma GCC unroll 16
+        for (unsigned byte = 0; byte < 16; byte++)
+            tables[byte % 4][(uint8_t)(words[byte / 8] >> byte % 8 * 8)]++;
     }
     for (unsigned value = 0; value < 256; value++)
         histogram->counts[value] =
@@ -114,10 +124,18 @@ void histogram_rank_counts(const Histogram *histogram, RankCounts *counts)
     }
 }
 
-bool register_is_possible(const SketchMeta *meta, uint8_t value)
+static bool register_is_possible(const SketchMeta *meta, uint8_t value)
 {
     unsigned rank = register_rank(value);
     unsigned allowed = !meta_has_history(meta) || rank < 2 ? 0 : rank == 2 ? 2 : 3;
 
     return rank <= meta_max_rank(meta) && (value & 3 & ~allowed) == 0;
+}
+
+Problem histogram_check(const SketchMeta *meta, const Histogram *histogram)
+{
+    for (unsigned value = 0; value < 256; value++)
+        if (histogram->counts[value] > 0 && !register_is_possible(meta, (uint8_t)value))
+            return "A register has an impossible value.";
+    return NULL;
 }

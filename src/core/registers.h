@@ -40,14 +40,20 @@ static inline uint8_t register_union(uint8_t a, uint8_t b)
     return (uint8_t)(high | ((low_ranks >> ((high >> 2) - (low >> 2))) & 3));
 }
 
-/* The hottest path: one native hash into 2^precision registers, without a branch. */
+/* What each value of a register becomes on seeing each rank. */
+extern uint8_t register_after[256][RANK_COUNT];
+
+/* The hottest path: one native hash into 2^precision registers. */
 static inline void registers_add_native(uint8_t *registers, unsigned precision, uint64_t hash)
 {
     uint64_t aligned = hash << (64 - NATIVE_HASH_BITS) | UINT64_C(1) << (63 - NATIVE_HASH_BITS);
     uint8_t *target = &registers[aligned >> (64 - precision)];
     unsigned rank = (unsigned)__builtin_clzll(aligned << precision) + 1;
+    uint8_t after = register_after[*target][rank];
 
-    *target = register_union(*target, register_of_rank(rank));
+    /* Few values change a register, and a store to so late an address would hold up later loads. */
+    if (after != *target)
+        *target = after;
 }
 
 void registers_add(const SketchMeta *meta, uint8_t *registers, const uint64_t *hashes,
@@ -63,7 +69,7 @@ void registers_merge(const SketchMeta *to, uint8_t *into, const SketchMeta *from
 void registers_histogram(const uint8_t *registers, size_t count, Histogram *histogram);
 void histogram_rank_counts(const Histogram *histogram, RankCounts *counts);
 
-/* Whether some set of hashes gives a register this value. */
-bool register_is_possible(const SketchMeta *meta, uint8_t value);
+/* Finds a value that no set of hashes gives a register. */
+Problem histogram_check(const SketchMeta *meta, const Histogram *histogram);
 
 #endif

@@ -11,6 +11,11 @@
 /* A tail this short is inserted hash by hash, which is cheaper than a merge. */
 #define SHORT_TAIL 4
 
+/* An index of members is built for batches of at least this many, into lists of at most this many.
+ */
+#define LEAST_INDEXED_BATCH 16
+#define MOST_INDEXED        32768
+
 void sketch_init(Sketch *sketch, const SketchMeta *meta, HostPool *pool)
 {
     *sketch = (Sketch){.meta = *meta, .ceiling = NO_CEILING, .pool = pool};
@@ -23,6 +28,7 @@ void sketch_release(Sketch *sketch)
     sketch->hashes = NULL;
     sketch->count = sketch->sorted = sketch->capacity = 0;
     sketch->dense = false;
+    sketch->index_bits = 0;
 }
 
 void sketch_clear(Sketch *sketch)
@@ -35,17 +41,21 @@ void sketch_clear(Sketch *sketch)
 
 uint8_t *sketch_start_registers(Sketch *sketch)
 {
-    size_t count = meta_register_count(&sketch->meta);
-
-    sketch->registers = memset(host_alloc(sketch->pool, count), 0, count);
+    sketch->registers = host_alloc(sketch->pool, meta_register_count(&sketch->meta));
     sketch->dense = true;
     return sketch->registers;
+}
+
+uint8_t *sketch_start_empty_registers(Sketch *sketch)
+{
+    return memset(sketch_start_registers(sketch), 0, meta_register_count(&sketch->meta));
 }
 
 uint64_t *sketch_start_list(Sketch *sketch, size_t capacity)
 {
     sketch->hashes = host_alloc(sketch->pool, capacity * sizeof(uint64_t));
     sketch->capacity = (uint32_t)capacity;
+    sketch->index_bits = 0;
     return sketch->hashes;
 }
 
@@ -75,7 +85,7 @@ static void rebuild_registers(Sketch *sketch, const SketchMeta *meta)
     Sketch old = *sketch;
 
     sketch_init(sketch, meta, old.pool);
-    sketch_start_registers(sketch);
+    sketch_start_empty_registers(sketch);
     if (old.dense)
         registers_merge(meta, sketch->registers, &old.meta, old.registers);
     else
@@ -125,10 +135,12 @@ static void insert_short_tail(Sketch *sketch)
     sketch->count = sketch->sorted;
 }
 
-/* Sorts the tail in, then applies the ceiling and the limit. */
-static void compact(Sketch *sketch)
+/* Sorts the tail in, then applies the ceiling and the limit. Returns about how many repeated. */
+static size_t compact(Sketch *sketch)
 {
     size_t tail = sketch->count - sketch->sorted;
+    size_t before = sketch->count;
+    uint64_t last = sketch->sorted > 0 ? sketch->hashes[sketch->sorted - 1] : 0;
 
     if (tail <= SHORT_TAIL)
         insert_short_tail(sketch);
@@ -147,16 +159,41 @@ static void compact(Sketch *sketch)
     sketch->count = sketch->sorted = (uint32_t)count;
     if (sketch->meta.type == SKETCH_HLL && count > working_limit(&sketch->meta))
         rebuild_registers(sketch, &sketch->meta);
+    /* A full sample's length does not show what was new, but its largest hash falls with each. */
+    if (sketch->ceiling < last)
+        return sketch->ceiling > last - last / 4 ? tail : 0;
+    return before - count;
 }
 
-/* Leaves at least half of a full list free, so that compacting costs a constant for each hash. */
-static void make_room(Sketch *sketch)
+/*
+ * Where most of what arrives is already in the list, sorting it is wasted. This table lets nearly
+ * all of it be dropped on arrival. A member may be in one of two slots, and is left out if both are
+ * taken; a free slot holds a number that cannot belong in it.
+ */
+static void index_members(Sketch *sketch)
 {
-    if (sketch->capacity >= WORTH_COMPACTING)
-        compact(sketch);
-    if (sketch->dense || (sketch->capacity > 0 && sketch->count <= sketch->capacity / 2))
-        return;
+    Sketch old = *sketch;
+    unsigned bits = bit_length((uint64_t)3 * old.count + 8);
+    uint64_t mask = low_bits(bits);
 
+    copy_list(sketch, &old, old.capacity + mask + 1);
+    sketch->capacity = old.capacity;
+    sketch->index_bits = (uint8_t)bits;
+    sketch_release(&old);
+
+    uint64_t *index = sketch->hashes + sketch->capacity;
+
+    for (uint64_t slot = 0; slot <= mask; slot++)
+        index[slot] = ~slot;
+    for (size_t i = 0; i < sketch->count; i++) {
+        uint64_t slot = sketch->hashes[i] & mask;
+
+        index[slot ^ (index[slot] != ~slot)] = sketch->hashes[i];
+    }
+}
+
+static void grow(Sketch *sketch)
+{
     Sketch old = *sketch;
     size_t ample = LESSER((size_t)4 * old.count, 2 * working_limit(&old.meta));
 
@@ -164,27 +201,51 @@ static void make_room(Sketch *sketch)
     sketch_release(&old);
 }
 
+/* Leaves at least half of a full list free, so that compacting costs a constant for each hash. */
+static void make_room(Sketch *sketch, size_t batch)
+{
+    size_t tail = sketch->count - sketch->sorted;
+    size_t repeats = sketch->capacity >= WORTH_COMPACTING ? compact(sketch) : 0;
+
+    if (sketch->dense)
+        return;
+    if (sketch->capacity == 0 || sketch->count > sketch->capacity / 2)
+        grow(sketch);
+    if (repeats > tail / 2 && batch >= LEAST_INDEXED_BATCH && sketch->count <= MOST_INDEXED)
+        index_members(sketch);
+}
+
+/* There is room for them all. */
+static void append(Sketch *sketch, const uint64_t *hashes, size_t count)
+{
+    uint64_t *end = sketch->hashes + sketch->count;
+    const uint64_t *index = sketch->hashes + sketch->capacity;
+    uint64_t mask = low_bits(sketch->index_bits);
+    uint64_t ceiling = sketch->ceiling;
+
+    for (size_t i = 0; i < count; i++) {
+        uint64_t hash = hashes[i];
+
+        *end = hash;
+        if (mask == 0)
+            end += hash <= ceiling;
+        else if (hash <= ceiling)
+            end += (index[hash & mask] != hash) & (index[(hash & mask) ^ 1] != hash);
+    }
+    sketch->count = (uint32_t)(end - sketch->hashes);
+}
+
 void sketch_add_many(Sketch *sketch, const uint64_t *hashes, size_t count)
 {
-    while (count > 0) {
+    for (size_t done = 0, taken; done < count; done += taken) {
         if (!sketch->dense && sketch->count == sketch->capacity)
-            make_room(sketch);
+            make_room(sketch, count);
         if (sketch->dense) {
-            registers_add(&sketch->meta, sketch->registers, hashes, count);
+            registers_add(&sketch->meta, sketch->registers, hashes + done, count - done);
             return;
         }
-
-        size_t taken = LESSER(count, sketch->capacity - sketch->count);
-        uint64_t *end = sketch->hashes + sketch->count;
-        uint64_t ceiling = sketch->ceiling;
-
-        for (size_t i = 0; i < taken; i++) {
-            *end = hashes[i];
-            end += hashes[i] <= ceiling;
-        }
-        sketch->count = (uint32_t)(end - sketch->hashes);
-        hashes += taken;
-        count -= taken;
+        taken = LESSER(count - done, sketch->capacity - sketch->count);
+        append(sketch, hashes + done, taken);
     }
 }
 
@@ -194,24 +255,6 @@ void sketch_settle(Sketch *sketch)
         compact(sketch);
     if (sketch->count > meta_hash_limit(&sketch->meta))
         rebuild_registers(sketch, &sketch->meta);
-}
-
-Problem sketch_check_contents(const Sketch *sketch)
-{
-    if (sketch->dense) {
-        Histogram histogram;
-        size_t registers = meta_register_count(&sketch->meta);
-
-        registers_histogram(sketch->registers, registers, &histogram);
-        for (unsigned value = 0; value < 256; value++)
-            if (histogram.counts[value] > 0 && !register_is_possible(&sketch->meta, (uint8_t)value))
-                return "A register has an impossible value.";
-    } else if (sketch->meta.hashing != HASHING_NATIVE) {
-        for (size_t i = 0; i < sketch->count; i++)
-            if (!meta_allows_hash(&sketch->meta, sketch->hashes[i]))
-                return "A hash is not one that its hashing gives.";
-    }
-    return NULL;
 }
 
 static bool list_has(const Sketch *sketch, uint64_t hash)
@@ -226,9 +269,11 @@ bool sketch_covers(const Sketch *sketch, const Sketch *other)
     if (other->dense || other->ceiling < sketch->ceiling)
         return false;
     if (!sketch->dense) {
-        for (size_t i = 0; i < other->count; i++)
+        for (size_t i = 0; i < other->count; i++) {
+            poll_at(i);
             if (other->hashes[i] <= sketch->ceiling && !list_has(sketch, other->hashes[i]))
                 return false;
+        }
         return true;
     }
 

@@ -27,7 +27,8 @@ typedef struct Sketch {
     uint32_t count;
     uint32_t sorted; /* length of the ascending part */
     uint32_t capacity;
-    bool dense; /* HLL: it has registers, and no list */
+    bool dense;         /* HLL: it has registers, and no list */
+    uint8_t index_bits; /* if not 0, a table of 2^this known members follows the list */
 } Sketch;
 
 /* Makes an empty sketch, which owns no memory yet. */
@@ -38,8 +39,9 @@ void sketch_copy(Sketch *copy, const Sketch *original, HostPool *pool);
 /* Makes it the empty set, which has one form whatever it was made from. */
 void sketch_clear(Sketch *sketch);
 
-/* For decoders: gives an empty sketch zeroed registers, or room for a list, to fill in. */
+/* For decoders: gives an empty sketch room for registers, or for a list, to fill in. */
 uint8_t *sketch_start_registers(Sketch *sketch);
+uint8_t *sketch_start_empty_registers(Sketch *sketch);
 uint64_t *sketch_start_list(Sketch *sketch, size_t capacity);
 
 /* Before adding, the caller gives the sketch a size and a kind of value. */
@@ -59,9 +61,6 @@ static inline void sketch_add(Sketch *sketch, uint64_t hash)
 
 /* Brings the sketch into its one form: registers, or a list that is ascending and within limit. */
 void sketch_settle(Sketch *sketch);
-
-/* Finds hashes or registers that no values give, which only damage can have put there. */
-Problem sketch_check_contents(const Sketch *sketch);
 
 /* True only if a union with `other`, which has the same shape, would change nothing. */
 bool sketch_covers(const Sketch *sketch, const Sketch *other);

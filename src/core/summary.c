@@ -32,3 +32,17 @@ void sketch_summarize(Sketch *sketch, Summary *summary, Histogram *histogram)
         sketch_summarize(sketch, summary, histogram);
     }
 }
+
+Problem sketch_summarize_checked(Sketch *sketch, Summary *summary, Histogram *histogram)
+{
+    sketch_summarize(sketch, summary, histogram);
+    if (sketch->dense)
+        return histogram_check(&sketch->meta, histogram);
+    /* Any number in range is a native hash, and reading has checked the range. */
+    for (size_t i = 0; sketch->meta.hashing != HASHING_NATIVE && i < sketch->count; i++) {
+        poll_at(i);
+        if (!meta_allows_hash(&sketch->meta, sketch->hashes[i]))
+            return "A hash is not one that its hashing gives.";
+    }
+    return NULL;
+}

@@ -30,4 +30,7 @@ const char *encoding_name(Encoding encoding);
 /* Settles the sketch. If it has registers, also leaves their histogram. */
 void sketch_summarize(Sketch *sketch, Summary *summary, Histogram *histogram);
 
+/* The same, but finds hashes or registers that no values give, which only damage can put there. */
+Problem sketch_summarize_checked(Sketch *sketch, Summary *summary, Histogram *histogram);
+
 #endif

@@ -9,65 +9,46 @@ static bool is_empty_set(const Sketch *sketch)
     return sketch->count == 0 && sketch->ceiling == NO_CEILING;
 }
 
-/* Makes the list of `result` those of a's sample that are in b's (`common`), or that are not. */
-static Overlap filter(Sketch *a, Sketch *b, bool common, Sketch *result)
+/* Keeps those of a's sample that are in b's (`common`), or that are not. */
+static Overlap filter(Sketch *a, Sketch *b, bool common, const SketchMeta *meta)
 {
+    bool gives_nothing = is_empty_set(a) || (common && is_empty_set(b));
+
     sketch_settle(a);
     sketch_settle(b);
-    result->ceiling = LESSER(a->ceiling, b->ceiling);
+    a->ceiling = LESSER(a->ceiling, b->ceiling);
 
-    Overlap overlap = {sorted_count_up_to(a->hashes, a->count, result->ceiling),
-                       sorted_count_up_to(b->hashes, b->count, result->ceiling), 0};
-    uint64_t *out = sketch_start_list(result, overlap.a + KERNEL_SLACK / sizeof *out);
+    Overlap overlap = {sorted_count_up_to(a->hashes, a->count, a->ceiling),
+                       sorted_count_up_to(b->hashes, b->count, a->ceiling), 0};
     size_t kept = common ? 0 : overlap.a;
 
     if (overlap.a > 0 && overlap.b > 0)
-        kept = kernels->filter_set(a->hashes, overlap.a, b->hashes, overlap.b, common, out);
-    else if (kept > 0)
-        memcpy(out, a->hashes, kept * sizeof *out);
-    result->count = result->sorted = (uint32_t)kept;
+        kept = kernels->filter_set(a->hashes, overlap.a, b->hashes, overlap.b, common, a->hashes);
     overlap.both = common ? kept : overlap.a - kept;
+    a->meta = *meta;
+    a->count = a->sorted = (uint32_t)kept;
+    a->index_bits = 0;
+    if (gives_nothing || is_empty_set(a))
+        sketch_clear(a);
     return overlap;
 }
 
-static void filter_in_place(Sketch *into, Sketch *other, bool common, const SketchMeta *meta)
+Overlap theta_overlap(Sketch *into, Sketch *other)
 {
-    bool was_empty = is_empty_set(into) || (common && is_empty_set(other));
-    Sketch result;
+    SketchMeta meta = meta_meet(&into->meta, &other->meta);
 
-    sketch_init(&result, meta, into->pool);
-    filter(into, other, common, &result);
-    sketch_release(into);
-    *into = result;
-    if (was_empty || is_empty_set(into))
-        sketch_clear(into);
+    return filter(into, other, true, &meta);
 }
 
 void theta_intersect(Sketch *into, Sketch *other)
 {
-    SketchMeta meta = meta_meet(&into->meta, &other->meta);
-
-    filter_in_place(into, other, true, &meta);
+    theta_overlap(into, other);
 }
 
 void theta_subtract(Sketch *into, Sketch *other)
 {
     /* The result is part of the first set, so it needs that one's size. */
-    SketchMeta meta = into->meta;
-
-    filter_in_place(into, other, false, &meta);
-}
-
-Overlap theta_overlap(Sketch *a, Sketch *b)
-{
-    Sketch common;
-
-    sketch_init(&common, &a->meta, NULL);
-
-    Overlap overlap = filter(a, b, true, &common);
-
-    sketch_release(&common);
-    return overlap;
+    filter(into, other, false, &into->meta);
 }
 
 /*

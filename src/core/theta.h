@@ -16,7 +16,9 @@ typedef struct Overlap {
 
 void theta_intersect(Sketch *into, Sketch *other);
 void theta_subtract(Sketch *into, Sketch *other);
-Overlap theta_overlap(Sketch *a, Sketch *b);
+
+/* Intersects, and also counts. */
+Overlap theta_overlap(Sketch *into, Sketch *other);
 
 /*
  * Intersects many sketches, with a result that does not depend on their order: a step for each,

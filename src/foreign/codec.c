@@ -14,6 +14,7 @@ Problem codec_finish_list(Sketch *sketch, size_t count)
     bool ascending = true;
 
     for (size_t i = 0; i < count; i++) {
+        poll_at(i);
         if (!meta_allows_hash(&sketch->meta, sketch->hashes[i]))
             return "It has an entry that no value can hash to.";
         if (sketch->hashes[i] > sketch->ceiling)

@@ -69,8 +69,10 @@ static Problem read_plain(Reader *reader, const Preamble *preamble, Sketch *sket
 
     uint64_t *hashes = sketch_start_list(sketch, count);
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        poll_at(i);
         hashes[i] = load_le(entries + 8 * i, 8);
+    }
     return codec_finish_list(sketch, count);
 }
 
@@ -95,6 +97,7 @@ static Problem read_compressed(Reader *reader, const Preamble *preamble, Sketch 
     uint64_t entry = 0;
 
     for (size_t i = 0; i < count; i++) {
+        poll_at(i);
         entry += load_msb_field(deltas, packed_size(count, width), i * width, width);
         hashes[i] = entry;
     }

@@ -61,7 +61,8 @@ Problem foreign_import(const uint8_t *bytes, size_t size, const SketchMeta *like
         problem = "It is longer than its header says.";
     if (problem != NULL || holds_nothing(sketch))
         sketch_clear(sketch);
-    sketch_settle(sketch);
+    else
+        sketch_settle(sketch);
     return problem;
 }
 
@@ -89,11 +90,14 @@ const char *foreign_suggest(const uint8_t *bytes, size_t size, const SketchMeta 
     return NULL;
 }
 
-Problem foreign_check_export(const Sketch *sketch)
+Problem foreign_check_export(Sketch *sketch)
 {
+    Summary summary;
+    Histogram histogram;
+
     if (sketch->meta.hashing == HASHING_REDIS && sketch->meta.size != REDIS_PRECISION)
         return "Redis reads only sketches of size 14, and this one is smaller.";
-    return sketch_check_contents(sketch);
+    return sketch_summarize_checked(sketch, &summary, &histogram);
 }
 
 uint8_t *foreign_export(Sketch *sketch, size_t headroom, size_t *size)

@@ -23,7 +23,7 @@ bool foreign_is_undefined(const uint8_t *bytes, size_t size, const SketchMeta *l
 const char *foreign_suggest(const uint8_t *bytes, size_t size, const SketchMeta *like);
 
 /* Why the producer could not read this sketch. */
-Problem foreign_check_export(const Sketch *sketch);
+Problem foreign_check_export(Sketch *sketch);
 
 /* As format_write, in the producer's format. The sketch has passed the check above. */
 uint8_t *foreign_export(Sketch *sketch, size_t headroom, size_t *size);

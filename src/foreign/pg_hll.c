@@ -65,7 +65,7 @@ static Problem read_sparse(Reader *reader, Sketch *sketch)
     if (size > packed_size(meta_register_count(&sketch->meta), width))
         return "It lists more registers than it has.";
 
-    uint8_t *registers = sketch_start_registers(sketch);
+    uint8_t *registers = sketch_start_empty_registers(sketch);
 
     /* Padding can pass for a field of zeros, which taking the greater rank makes harmless. */
     for (size_t i = 0; i < count; i++) {

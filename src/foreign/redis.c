@@ -66,7 +66,7 @@ static Problem read_sketch(Reader *reader, Sketch *sketch)
     if (encoding == DENSE)
         return codec_read_ranks(reader, DENSE_WIDTH, LSB_FIRST, sketch);
     if (encoding == SPARSE)
-        return read_runs(reader, sketch_start_registers(sketch));
+        return read_runs(reader, sketch_start_empty_registers(sketch));
     return "Its encoding is neither dense nor sparse.";
 }
 

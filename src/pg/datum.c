@@ -178,17 +178,19 @@ static void read_stored(Datum datum, SketchType type, uint64 ceiling, HostPool *
         prefix_open(&prefix, datum, type, wanted, &summary);
 
         size_t fetched = VARSIZE_ANY_EXHDR(prefix.fetched);
+        bool whole = fetched == prefix.whole_size;
 
-        wanted = format_likely_prefix(&summary, prefix.whole_size, ceiling);
-        if (wanted <= fetched) {
+        wanted = whole ? fetched : format_likely_prefix(&summary, prefix.whole_size, ceiling);
+        /* That figure has a wide margin, so what is at hand is worth a try if it comes near. */
+        if (whole || (wanted < prefix.whole_size && wanted <= fetched + fetched / 2)) {
             Problem problem = format_read_body(&prefix.reader, &summary, ceiling, pool, sketch);
 
-            if (!prefix.reader.overrun || fetched == prefix.whole_size) {
+            if (whole || !prefix.reader.overrun) {
                 refuse_damaged(type, problem);
                 prefix_release(&prefix);
                 return;
             }
-            wanted = SIZE_MAX;
+            wanted = 2 * fetched;
         }
         prefix_release(&prefix);
     }

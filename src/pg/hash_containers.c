@@ -69,8 +69,9 @@ static uint64 hash_array_value(Hasher *hasher, Datum value)
 
 static RowShape *row_shape(Hasher *hasher, Oid type, int32 typmod)
 {
-    /* The identifier changes when the type is altered. */
-    uint64 identifier = assign_record_type_identifier(type, typmod);
+    /* A named type's identifier changes when it is altered; a record's typmod is for good. */
+    uint64 identifier =
+        type == RECORDOID ? ~(uint64)typmod : assign_record_type_identifier(type, typmod);
     ListCell *cell;
 
     foreach (cell, hasher->row_shapes)

@@ -165,12 +165,10 @@ SQL_FUNCTION(send)
 
 SQL_FUNCTION_PAIR(from_bytea)
 {
-    /* Of something too long, fetch just enough to be refused. */
-    bytea *data = datum_stored_size(PG_GETARG_DATUM(0)) > FORMAT_MAX_SIZE
-                      ? PG_GETARG_BYTEA_P_SLICE(0, 0, FORMAT_MAX_SIZE + 1)
-                      : PG_GETARG_BYTEA_PP(0);
-
-    return admit(data, type, -1, NULL);
+    if (datum_stored_size(PG_GETARG_DATUM(0)) > FORMAT_MAX_SIZE)
+        ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+                errmsg("invalid %s sketch", type_name(type)), errdetail(FORMAT_TOO_LONG));
+    return admit(PG_GETARG_BYTEA_PP(0), type, -1, NULL);
 }
 
 static int32 size_argument(SketchType type, NullableDatum size)

@@ -1,6 +1,7 @@
 /* An open-addressing table from keys to groups, probed a batch at a time. */
 #include "scan/groups.h"
 
+#include "miscadmin.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
@@ -58,12 +59,16 @@ static void add_block(Groups *groups)
 
     GroupBlock *block = &groups->blocks[number];
 
-    block->context = AllocSetContextCreate(groups->context, "sketch group block", 0,
-                                           ALLOCSET_DEFAULT_INITSIZE, (Size)32 * 1024);
+    /* Blocks that are one piece each leave, when freed, a hole that the final aggregate can use. */
+    Size piece =
+        number == 0 ? ALLOCSET_DEFAULT_INITSIZE : (Size)Min(Max(work_mem / 64, 8), 512) * 1024;
+
+    block->context = AllocSetContextCreate(groups->context, "sketch group block", 0, piece,
+                                           Max(piece, (Size)32 * 1024));
     block->groups = MemoryContextAlloc(block->context, capacity * groups->group_size);
 }
 
-static char *add_group(Groups *groups, const Vector **vectors, int row)
+static pg_noinline char *add_group(Groups *groups, const Vector **vectors, int row)
 {
     if (groups->count % BLOCK_GROUPS == 0)
         add_block(groups);
@@ -86,6 +91,12 @@ static char *add_group(Groups *groups, const Vector **vectors, int row)
     return group;
 }
 
+/* The hash's top bits, which spread consecutive keys evenly. */
+static inline uint32 home_slot(const Groups *groups, uint32 hash)
+{
+    return (uint32)((uint64)hash * (groups->slot_mask + UINT64CONST(1)) >> 32);
+}
+
 /* Keeps the table at most half full, even if every row of a batch makes a group. */
 static void reserve_slots(Groups *groups, int rows)
 {
@@ -101,7 +112,7 @@ static void reserve_slots(Groups *groups, int rows)
                                                MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
     groups->slot_mask = (uint32)(count - 1);
     for (size_t i = 0; i < old_count; i++) {
-        uint32 at = old[i].hash & groups->slot_mask;
+        uint32 at = home_slot(groups, old[i].hash);
 
         while (old[i].number != 0 && groups->slots[at].number != 0)
             at = (at + 1) & groups->slot_mask;
@@ -162,9 +173,10 @@ static inline bool key_matches(const Operand *key, NullableDatum kept, const Vec
            memcmp(DatumGetPointer(kept.value), DatumGetPointer(value), key_size(key, value)) == 0;
 }
 
-static inline char *find_group(Groups *groups, const Vector **vectors, int row, uint32 hash)
+static pg_attribute_always_inline char *find_group(Groups *groups, int key_count,
+                                                   const Vector **vectors, int row, uint32 hash)
 {
-    for (uint32 at = hash & groups->slot_mask;; at = (at + 1) & groups->slot_mask) {
+    for (uint32 at = home_slot(groups, hash);; at = (at + 1) & groups->slot_mask) {
         GroupSlot *slot = &groups->slots[at];
 
         if (unlikely(slot->number == 0)) {
@@ -177,20 +189,37 @@ static inline char *find_group(Groups *groups, const Vector **vectors, int row, 
         char *group = group_at(groups, slot->number - 1);
         int k = 0;
 
-        while (k < groups->key_count &&
+        while (k < key_count &&
                key_matches(&groups->keys[k], group_keys(groups, group)[k], vectors[k], row))
             k++;
-        if (likely(k == groups->key_count))
+        if (likely(k == key_count))
             return group;
     }
+}
+
+static pg_attribute_always_inline void find_groups(Groups *groups, int key_count,
+                                                   const Vector **vectors,
+                                                   const Selection *selection, const uint64 *hashes,
+                                                   RowGroups *assigned)
+{
+    char *only = NULL;
+
+    for (int i = 0, count = selection->count; i < count; i++) {
+        int row = selection->rows[i];
+        char *group = find_group(groups, key_count, vectors, row, (uint32)hashes[i]);
+
+        assigned->of_row[row] = group;
+        only = i == 0 || group == only ? group : NULL;
+    }
+    assigned->only = only;
 }
 
 static void prefetch_groups(const Groups *groups, const uint64 *hashes, int count)
 {
     for (int i = 0; i < count; i++)
-        __builtin_prefetch(&groups->slots[hashes[i] & groups->slot_mask]);
+        __builtin_prefetch(&groups->slots[home_slot(groups, (uint32)hashes[i])]);
     for (int i = 0; i < count; i++) {
-        uint32 number = groups->slots[hashes[i] & groups->slot_mask].number;
+        uint32 number = groups->slots[home_slot(groups, (uint32)hashes[i])].number;
         char *group = group_at(groups, number - (number > 0));
 
         __builtin_prefetch(group);
@@ -220,15 +249,9 @@ void groups_assign(Groups *groups, Source *source, RowGroups *assigned)
     reserve_slots(groups, selection->count);
     if (groups->count > CACHED_GROUPS)
         prefetch_groups(groups, hashes, selection->count);
-
-    char *first = find_group(groups, vectors, selection->rows[0], (uint32)hashes[0]);
-    bool all_same = true;
-
-    for (int i = 0; i < selection->count; i++) {
-        int row = selection->rows[i];
-
-        assigned->of_row[row] = find_group(groups, vectors, row, (uint32)hashes[i]);
-        all_same &= assigned->of_row[row] == first;
-    }
-    assigned->only = all_same ? first : NULL;
+    /* A constant count of one takes the loop out of the commonest case. */
+    if (groups->key_count == 1)
+        find_groups(groups, 1, vectors, selection, hashes, assigned);
+    else
+        find_groups(groups, groups->key_count, vectors, selection, hashes, assigned);
 }

@@ -9,6 +9,8 @@
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
+#include "scan/calendar.h"
+
 AttrNumber expression_column(Expr *expression)
 {
     while (IsA(expression, RelabelType))
@@ -33,9 +35,21 @@ void operand_init(Operand *operand, Expr *expression, Source *source)
     if (operand->column != InvalidAttrNumber)
         return;
     operand->state = ExecInitExpr(expression, source->node);
+    operand->calendar = calendar_create(operand->state);
     operand->result = palloc(sizeof(Vector));
     foreach (cell, pull_var_clause((Node *)expression, 0))
         operand->inputs = list_append_unique_int(operand->inputs, lfirst_node(Var, cell)->varattno);
+}
+
+static bool take_shortcut(Operand *operand, Source *source, const Vector *input, int row)
+{
+    TupleTableSlot *slot = source->context->ecxt_scantuple;
+    int index = linitial_int(operand->inputs) - 1;
+
+    slot->tts_isnull[index] = operand->result->nulls[row] = false;
+    return !input->nulls[row] &&
+           calendar_look_up(operand->calendar, source->context, input->values[row],
+                            &slot->tts_values[index], &operand->result->values[row]);
 }
 
 const Vector *operand_evaluate(Operand *operand, Source *source, const Selection *selection)
@@ -54,6 +68,8 @@ const Vector *operand_evaluate(Operand *operand, Source *source, const Selection
     for (int i = 0; i < selection->count; i++) {
         int row = selection->rows[i];
 
+        if (operand->calendar != NULL && take_shortcut(operand, source, inputs[0], row))
+            continue;
         CHECK_FOR_INTERRUPTS();
         for (int j = 0; j < input_count; j++) {
             int index = list_nth_int(operand->inputs, j) - 1;

@@ -19,6 +19,7 @@ typedef struct Operand {
     bool by_value;
     ExprState *state;
     List *inputs; /* the numbers of the columns that it reads */
+    struct Calendar *calendar;
     Vector *result;
 } Operand;
 

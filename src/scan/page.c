@@ -46,11 +46,24 @@ void batch_reset(Batch *batch)
     batch->tuple_count = batch->tuples_given = 0;
 }
 
+/*
+ * A table that was read in order mostly lies in consecutive buffers. While it does, the next buffer
+ * is prefetched; a wrong guess costs nothing else.
+ */
+static const char *likely_next_page(Batch *batch, Buffer buffer)
+{
+    bool consecutive = buffer == batch->last_buffer + 1 && buffer > 0 && buffer < NBuffers;
+
+    batch->last_buffer = buffer;
+    return BufferGetPage(buffer) + (consecutive ? BLCKSZ : 0);
+}
+
 /* Returns whether any row has a value in TOAST. */
 static bool take_page(Batch *batch, HeapScanDesc scan)
 {
     Page page = BufferGetPage(scan->rs_cbuf);
     int count = (int)scan->rs_ntuples;
+    const char *next_page = likely_next_page(batch, scan->rs_cbuf);
     uint16 flags = 0;
 
     if (!(scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE))
@@ -59,7 +72,10 @@ static bool take_page(Batch *batch, HeapScanDesc scan)
         batch->tuples[i] =
             (HeapTupleHeader)PageGetItem(page, PageGetItemId(page, scan->rs_vistuples[i]));
         flags |= batch->tuples[i]->t_infomask;
+        __builtin_prefetch(next_page + ((char *)&batch->tuples[i]->t_infomask - page));
     }
+    for (size_t line = 0; line < SizeOfPageHeaderData + count * sizeof(ItemIdData); line += 64)
+        __builtin_prefetch(next_page + line);
     batch->tuple_count = count;
     batch->tuples_given = 0;
     scan->rs_cindex = scan->rs_ntuples - 1;

@@ -27,6 +27,7 @@ typedef struct Batch {
     TupleDesc description;
     struct Column *columns;
     uint64 serial;
+    Buffer last_buffer;
     HeapTupleHeader tuples[BATCH_ROWS];
     int tuple_count;
     int tuples_given;

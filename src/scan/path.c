@@ -1,7 +1,8 @@
 /* Checking, costing and planning the node for one table. */
 #include "scan/path.h"
 
-#include "access/sysattr.h"
+#include <math.h>
+
 #include "access/table.h"
 #include "access/tableam.h"
 #include "miscadmin.h"
@@ -18,6 +19,7 @@
 #include "utils/spccache.h"
 
 #include "scan/node.h"
+#include "scan/operand.h"
 
 /* What a row, and a step of an aggregate, cost here against the ordinary executor. */
 #define FUSED_SHARE 0.3
@@ -79,9 +81,36 @@ List *target_keys(const PathTarget *target)
     return keys;
 }
 
+static bool has_statistics(PlannerInfo *root, Node *expression)
+{
+    VariableStatData data;
+
+    examine_variable(root, expression, 0, &data);
+
+    bool found = HeapTupleIsValid(data.statsTuple);
+
+    ReleaseVariableStats(data);
+    return found;
+}
+
+/*
+ * The planner takes an expression to have as many values as its columns, so that grouping by day
+ * looks like a group for every row. People group by an expression to get fewer; without statistics
+ * for it, the square root is the guess that is least far out either way.
+ */
 double estimate_groups(PlannerInfo *root, List *keys, double rows)
 {
-    return keys == NIL ? 1 : estimate_num_groups(root, keys, rows, NULL, NULL);
+    List *known = NIL;
+    double guessed = 1;
+    ListCell *cell;
+
+    foreach (cell, keys) {
+        if (expression_column(lfirst(cell)) || has_statistics(root, lfirst(cell)))
+            known = lappend(known, lfirst(cell));
+        else
+            guessed *= sqrt(estimate_num_groups(root, list_make1(lfirst(cell)), rows, NULL, NULL));
+    }
+    return clamp_row_est(Min(rows, guessed * estimate_num_groups(root, known, rows, NULL, NULL)));
 }
 
 /* The planner's own rule for how rows are shared: the leader helps less as workers are added. */

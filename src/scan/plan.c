@@ -230,27 +230,34 @@ static Path *partial_states(PlannerInfo *root, RelOptInfo *input, PathTarget *ta
     return (Path *)create_gather_path(root, input, path, target, NULL, &rows);
 }
 
-static void add_final_paths(PlannerInfo *root, RelOptInfo *output, Path *states, List *having,
-                            double groups)
+static void add_final_path(PlannerInfo *root, RelOptInfo *output, Path *states,
+                           AggStrategy strategy, GroupPathExtraData *extra, double groups)
 {
-    PathTarget *target = output->reltarget;
-    AggSplit split = AGGSPLIT_FINAL_DESERIAL;
+    Path *path = aggregate_path(root, output, states, output->reltarget, strategy,
+                                AGGSPLIT_FINAL_DESERIAL, (List *)extra->havingQual, groups);
 
+    /* What is planned above this should not depend on which path wins. */
+    if (output->pathlist != NIL)
+        path->rows = ((Path *)linitial(output->pathlist))->rows;
+    add_path(output, path);
+}
+
+static void add_final_paths(PlannerInfo *root, RelOptInfo *output, Path *states,
+                            GroupPathExtraData *extra, double groups)
+{
     if (states == NULL)
         return;
     if (root->parse->groupClause == NIL) {
-        add_path(output, aggregate_path(root, output, states, target, AGG_PLAIN, split, having, 1));
+        add_final_path(root, output, states, AGG_PLAIN, extra, 1);
         return;
     }
     if (can_hash(root))
-        add_path(output,
-                 aggregate_path(root, output, states, target, AGG_HASHED, split, having, groups));
+        add_final_path(root, output, states, AGG_HASHED, extra, groups);
     if (!grouping_is_sortable(planner_group_clause(root)))
         return;
     if (root->group_pathkeys != NIL)
         states = (Path *)create_sort_path(root, output, states, root->group_pathkeys, -1);
-    add_path(output,
-             aggregate_path(root, output, states, target, AGG_SORTED, split, having, groups));
+    add_final_path(root, output, states, AGG_SORTED, extra, groups);
 }
 
 static void add_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
@@ -267,13 +274,12 @@ static void add_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
     if (target == NULL)
         return;
 
-    List *having = (List *)extra->havingQual;
     List *keys = get_sortgrouplist_exprs(planner_group_clause(root), extra->targetList);
     double groups = estimate_groups(root, keys, input->rows);
 
-    add_final_paths(root, output, partial_states(root, input, target, false), having, groups);
+    add_final_paths(root, output, partial_states(root, input, target, false), extra, groups);
     if (input->consider_parallel && is_parallel_safe(root, (Node *)target->exprs))
-        add_final_paths(root, output, partial_states(root, input, target, true), having, groups);
+        add_final_paths(root, output, partial_states(root, input, target, true), extra, groups);
 }
 
 static void on_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
