@@ -1,0 +1,193 @@
+/*
+ * libFuzzer targets, one for each format, chosen by FUZZ_TARGET. Each parses its input and then
+ * runs every operation on what was accepted. "damaged" skips validation, as a bad disk would.
+ */
+#include "support/support.h"
+
+#include "core/kernels.h"
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+typedef struct Target {
+    const char *name;
+    void (*run)(const struct Target *target, const uint8_t *data, size_t size);
+    SketchType type;
+    Hashing hashing;
+} Target;
+
+static const Target *chosen;
+
+static void check_bounds(const Summary *summary)
+{
+    Bounds bounds = summary_bounds(summary, 0.95);
+
+    CHECK(0 <= bounds.lower && bounds.lower <= bounds.estimate && bounds.estimate <= bounds.upper);
+}
+
+/* Whatever was made from a valid sketch must be valid itself. Releases it. */
+static void finish(Sketch *sketch, bool valid)
+{
+    Bytes bytes = stored(sketch);
+
+    CHECK(!valid || format_validate(bytes.at, bytes.size, sketch->meta.type) == NULL);
+    CHECK(bounds_of(sketch, 0.5).lower >= 0);
+    free(bytes.at);
+    sketch_release(sketch);
+}
+
+static void combine(SketchOperation operation, Sketch *a, Sketch *b, bool valid)
+{
+    Sketch result;
+
+    sketch_copy(&result, a, NULL);
+    operation(&result, b);
+    finish(&result, valid);
+}
+
+static void export_and_import(Sketch *sketch)
+{
+    Sketch imported;
+    Bytes bytes;
+
+    if (sketch->meta.hashing == HASHING_NATIVE || foreign_check_export(sketch) != NULL)
+        return;
+    bytes.at = foreign_export(sketch, 0, &bytes.size);
+    CHECK(foreign_import(bytes.at, bytes.size, &sketch->meta, &imported) == NULL);
+    CHECK(sketch_estimate(&imported) == sketch_estimate(sketch));
+    free(bytes.at);
+    sketch_release(&imported);
+}
+
+static void exercise(Sketch *sketch, bool valid)
+{
+    static const SketchOperation operations[] = {sketch_union, theta_intersect, theta_subtract,
+                                                 theta_intersect_step};
+    bool is_theta = sketch->meta.type == SKETCH_THETA;
+    SketchMeta smaller = sketch->meta;
+    Sketch partner;
+
+    smaller.size = is_theta ? 16 + smaller.size / 2 % 50 : 4 + smaller.size % 3;
+    sketch_init(&partner, &smaller, NULL);
+    add_range(&partner, 1, 1 + sketch->meta.size % 40);
+    for (size_t i = 0; i < (is_theta ? LENGTH(operations) : 1); i++) {
+        combine(operations[i], sketch, &partner, valid);
+        combine(operations[i], &partner, sketch, valid);
+        combine(operations[i], sketch, sketch, valid);
+    }
+    export_and_import(sketch);
+    if (sketch->meta.size > 0) {
+        sketch_release(&partner);
+        sketch_init(&partner, &sketch->meta, NULL);
+        add_range(&partner, 1, 3);
+        if (!sketch_covers(sketch, &partner))
+            add_range(sketch, 1, 3);
+    }
+    sketch_release(&partner);
+    finish(sketch, valid);
+}
+
+/* Mends the checksum, which no mutation would get past. */
+static void run_native(const Target *target, const uint8_t *data, size_t size)
+{
+    SketchType type;
+    unsigned version;
+    Sketch sketch;
+
+    if (!format_identify(data, size, &type, &version) || size < FORMAT_CHECKSUM_SIZE)
+        return;
+
+    uint8_t *bytes = memcpy(host_alloc(NULL, size), data, size);
+    size_t covered = size - FORMAT_CHECKSUM_SIZE;
+
+    store_le(bytes + covered, hash_bytes64(bytes, covered), FORMAT_CHECKSUM_SIZE);
+    if (format_validate(bytes, size, type) == NULL) {
+        CHECK(format_read(bytes, size, type, NULL, &sketch) == NULL);
+        exercise(&sketch, true);
+    }
+    free(bytes);
+}
+
+static void run_damaged(const Target *target, const uint8_t *data, size_t size)
+{
+    Reader reader = reader_over(data, size);
+    SketchType type;
+    unsigned version;
+    Summary summary;
+    Sketch sketch;
+
+    if (!format_identify(data, size, &type, &version) ||
+        format_read_summary(&reader, type, &summary) != NULL)
+        return;
+    check_bounds(&summary);
+
+    /* Half of the theta sketches are read as a union under way would read them. */
+    uint64_t ceiling = type == SKETCH_THETA && size % 2 ? UINT64_C(1) << size % 47 : NO_CEILING;
+
+    CHECK(format_likely_prefix(&summary, size, ceiling) <= size);
+    if (format_read_body(&reader, &summary, ceiling, NULL, &sketch) == NULL)
+        exercise(&sketch, false);
+}
+
+static void run_foreign(const Target *target, const uint8_t *data, size_t size)
+{
+    SketchMeta like = foreign_meta(target->type, target->hashing);
+    Sketch sketch;
+
+    if (foreign_import(data, size, &like, &sketch) == NULL)
+        exercise(&sketch, true);
+    else
+        foreign_suggest(data, size, &like);
+}
+
+static const Target targets[] = {
+    {"native", run_native},
+    {"damaged", run_damaged},
+    {"datasketches-theta", run_foreign, SKETCH_THETA, HASHING_DATASKETCHES},
+    {"datasketches-hll", run_foreign, SKETCH_HLL, HASHING_DATASKETCHES},
+    {"redis", run_foreign, SKETCH_HLL, HASHING_REDIS},
+    {"postgresql-hll", run_foreign, SKETCH_HLL, HASHING_PG_HLL},
+};
+
+/* Starts the corpus with the samples, in the target's format. */
+static void write_seeds(const char *directory)
+{
+    for (size_t i = 0; i < sample_count; i++) {
+        Sketch sketch = build_sample(&samples[i]);
+        bool exported = chosen->run == run_foreign && sketch.meta.hashing != HASHING_NATIVE;
+        char path[4096];
+        Bytes bytes;
+
+        bytes.at = (exported ? foreign_export : format_write)(&sketch, 0, &bytes.size);
+        snprintf(path, sizeof path, "%s/sample-%zu", directory, i);
+
+        FILE *file = fopen(path, "wb");
+
+        CHECK(file != NULL && fwrite(bytes.at, 1, bytes.size, file) == bytes.size);
+        fclose(file);
+        free(bytes.at);
+        sketch_release(&sketch);
+    }
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    const char *name = getenv("FUZZ_TARGET");
+
+    for (size_t i = 0; name != NULL && i < LENGTH(targets); i++)
+        if (strcmp(name, targets[i].name) == 0)
+            chosen = &targets[i];
+    CHECK(chosen != NULL);
+    if (getenv("FUZZ_CORPUS") != NULL)
+        write_seeds(getenv("FUZZ_CORPUS"));
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    kernels = &portable_kernels;
+    if (size % 3 > 0)
+        kernels_choose();
+    chosen->run(chosen, data, size);
+    return 0;
+}
