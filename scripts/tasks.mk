@@ -18,6 +18,7 @@ test-core: build/core-tests build/accuracy
 	@echo 'ok - a quick pass of the accuracy trials'
 
 test-sql:
+	@rm -f regression.diffs
 	@scripts/with-server $(SETTINGS) $(MAKE) --silent installcheck || { cat regression.diffs; false; }
 
 test-servers:
