@@ -61,7 +61,6 @@ SELECT error_of('SELECT ' || call) FROM unnest(ARRAY[
     $$hll_add(hll_empty(11, 'postgresql-hll'), 1, 1::bigint)$$,
     $$hll_add(hll_empty(11, 'postgresql-hll'), 1.5)$$,
     $$theta_add(theta_empty(16, 'iceberg'), 1::smallint)$$,
-    $$theta_add(theta_empty(16, 'datasketches'), 'a' COLLATE blind)$$,
     $$theta_import('\x02030300001acc93ffffffff00000000', 'datasketches')$$,
     $$hll_import(decode(repeat('00', 68000000), 'hex'), 'redis')$$]) call;
 

@@ -19,5 +19,5 @@ SELECT value, golden(value) FROM unnest(ARRAY[
     $$tid '(1,2)'$$, $$xid8 '7'$$, $$pg_lsn '1/2'$$, $$ARRAY[1, NULL]$$, $$(1, 'a', NULL::date)$$,
     $$int4range(1, NULL)$$, $$'empty'::int4range$$, $$int4multirange(int4range(1, 2))$$]) value;
 
--- These hashes are PostgreSQL's or ICU's, and not ours to pin.
-SELECT (sketch_info(theta_of('a'::citext))).value_kind, get_byte(theta_of('a' COLLATE blind)::bytea, 2) AS collated_kind;
+-- Another type's hash is its own, but the fingerprint of its name is ours to pin.
+SELECT (sketch_info(theta_of('a'::citext))).value_kind;

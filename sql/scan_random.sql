@@ -93,7 +93,8 @@ CREATE FUNCTION some_condition() RETURNS text LANGUAGE sql AS $$
                 format('%s IN (%s, %s)', name, some_value(c), some_value(c)),
                 format('(%s %s %s OR id < 99)', name, op, some_value(c)),
                 format('id %s %s::bigint', op, pick('400', '-1', '9223372036854775807')), format('id %s bound', op),
-                format('%s %s NULL', name, op), 'bound > 0', 'id IN (SELECT generate_series(1, bound)) IS TRUE')
+                format('%s %s NULL', name, op), 'bound > 0', 'id IN (SELECT generate_series(1, 500)) IS TRUE',
+                '(SELECT id + bound) > 700')
     FROM some_column() c, pick('=', '<>', '<>', '<', '<=', '>', '>=') op
 $$;
 

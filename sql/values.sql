@@ -2,8 +2,6 @@
 CREATE EXTENSION citext;
 CREATE EXTENSION hstore;
 CREATE EXTENSION cube;
-CREATE COLLATION blind (provider = icu, locale = '@colStrength=secondary', deterministic = false);
-CREATE COLLATION blinder (provider = icu, locale = '@colStrength=primary', deterministic = false);
 CREATE TYPE mood AS ENUM ('a', 'b');
 CREATE DOMAIN positive AS integer CHECK (VALUE > 0);
 CREATE TYPE pair AS (n numeric, gone integer, t text);
@@ -31,10 +29,6 @@ SELECT type, (counts(type, VARIADIC literals)).* FROM (VALUES
     ('bpchar', ARRAY['a', 'a  ']),
     ('name', ARRAY['a', 'a', 'b']),
     ('"char"', ARRAY['a', 'ab', '', 'é']),
-    ('text COLLATE blind', ARRAY['a', 'A', 'á', '']),
-    ('text COLLATE blinder', ARRAY['a', 'A', 'á']),
-    ('bpchar COLLATE blind', ARRAY['a ', 'A']),
-    ('text[] COLLATE blind', ARRAY['{a}', '{A}', '{b}']),
     ('citext', ARRAY['a', 'A', 'b']),
     ('hstore', ARRAY['a=>1, b=>2', 'b=>2, a=>1', 'a=>2']),
     ('mood', ARRAY['a', 'b', 'a']),
@@ -111,8 +105,6 @@ SELECT regexp_replace(error_of('SELECT ' || mix), '#\w+', '#', 'g') FROM unnest(
     $$hll_count(s) FROM (VALUES (hll_of(1)), (hll_of('a'))) v (s)$$,
     $$hll_count(s) OVER (ROWS 1 PRECEDING) FROM (VALUES (hll_of(1)), (hll_of('a'))) v (s)$$,
     $$hll_of('a'::text) | hll_of('a'::citext)$$,
-    $$hll_of('a'::text) | hll_of('a' COLLATE blind)$$,
-    $$hll_of('a' COLLATE blind) | hll_of('a' COLLATE blinder)$$,
     $$hll_of('a'::citext) | hll_of('a=>1'::hstore)$$,
     $$hll_of((1, 2)) | hll_of((1, '2'))$$,
     $$hll_of(ARRAY[1]) | hll_of(ARRAY['1'])$$]) mix;
@@ -128,4 +120,4 @@ SELECT error_of('SELECT ' || call) FROM unnest(ARRAY[
     $$hll_count((1, theta_of(1)))$$,
     $$hll_count('{}'::json)$$,
     $$hll_count(cube(1))$$,
-    $$hll_of(a, b) FROM (SELECT 'a' COLLATE blind, 'A' COLLATE blinder) v (a, b)$$]) call;
+    $$hll_of(a, b) FROM (SELECT 'a' COLLATE "C", 'A' COLLATE "POSIX") v (a, b)$$]) call;

@@ -29,7 +29,8 @@ FROM (SELECT day, page, grouping(day) no_day, grouping(page) no_page, :agg(user_
       FROM events GROUP BY CUBE (day, page)) g;
 
 -- Every plan gives the same bytes. Only one worker can get the row of day 12.
-CREATE TABLE daily AS SELECT day, page, :agg(user_id) s FROM events GROUP BY day, page;
+CREATE TABLE daily AS SELECT day, page, :agg(user_id) s FROM events GROUP BY day, page, user_id % 4 / 3;
+ANALYZE daily;
 ALTER TABLE daily SET (parallel_workers = 2);
 SELECT format($$SELECT day, %1$s_agg(user_id), %1$s_count(page, 16) FROM events GROUP BY day$$, :'T') AS by_day,
        format($$SELECT page, %1$s_agg(user_id) FROM events GROUP BY page$$, :'T') AS by_page,
@@ -39,6 +40,7 @@ CREATE TABLE plain AS SELECT query, digest_of(query) digest FROM unnest(ARRAY[:'
 SET enable_partitionwise_aggregate = on;
 SELECT plan_of(query) ~ 'Append.*Aggregate' AS partitionwise, digest_of(query) = digest AS same FROM plain;
 SELECT prefer_parallel();
+SET enable_sort = off;
 SET enable_partitionwise_aggregate = off;
 SELECT plan_of(query) ~ 'Gather.*Partial' AS parallel, digest_of(query) = digest AS same FROM plain;
 SET sketch.enable_scan = on;

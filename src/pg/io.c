@@ -158,9 +158,10 @@ SQL_FUNCTION_PAIR(recv)
     return admit(data, type, PG_GETARG_INT32(2), NULL);
 }
 
+/* Always a copy, as callers free the result. */
 SQL_FUNCTION(send)
 {
-    PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_P(0));
+    PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_P_COPY(0));
 }
 
 SQL_FUNCTION_PAIR(from_bytea)

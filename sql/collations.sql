@@ -1,0 +1,30 @@
+-- Nondeterministic collations. A server without ICU has none, and gives collations_1.out.
+SELECT NOT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i') AS no_icu \gset
+\if :no_icu
+\quit
+\endif
+
+SET client_min_messages = warning;
+CREATE COLLATION blind (provider = icu, locale = '@colStrength=secondary', deterministic = false);
+CREATE COLLATION blind_again FROM blind;
+CREATE COLLATION blinder (provider = icu, locale = '@colStrength=primary', deterministic = false);
+
+SELECT type, (counts(type, VARIADIC literals)).* FROM (VALUES
+    ('text COLLATE blind', ARRAY['a', 'A', 'á', '']),
+    ('text COLLATE blinder', ARRAY['a', 'A', 'á']),
+    ('bpchar COLLATE blind', ARRAY['a ', 'A']),
+    ('text[] COLLATE blind', ARRAY['{a}', '{A}', '{b}'])) cases (type, literals);
+
+-- As values, in rows, as group keys and in conditions of the fused scan.
+CREATE TABLE names (name text COLLATE blind, n integer);
+INSERT INTO names SELECT (ARRAY['a', 'A', 'b'])[1 + i % 3], i FROM generate_series(1, 3000) i;
+ANALYZE names;
+\set query 'SELECT theta_count(name) AS names, hll_count((name, 1)) AS rows, theta_count(n) FROM names WHERE name <> ''B'' GROUP BY name'
+SELECT plan_of(:'query') ~ 'SketchScan' AS fused, * FROM (:query) counted;
+
+-- A collation is known by what it does, and not by its name.
+SELECT hll_of('a' COLLATE blind) = hll_of('A' COLLATE blind_again) AS same;
+SELECT regexp_replace(error_of('SELECT ' || mix), '#\w+', '#', 'g') FROM unnest(ARRAY[
+    $$hll_of('a'::text) | hll_of('a' COLLATE blind)$$,
+    $$hll_of('a' COLLATE blind) | hll_of('a' COLLATE blinder)$$,
+    $$theta_add(theta_empty(16, 'datasketches'), 'a' COLLATE blind)$$]) mix;
