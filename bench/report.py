@@ -47,7 +47,7 @@ def write_docs(results: list[Result], machine: str) -> None:
 
     def size(key: str, name: str) -> str:
         figures = by_key[key].figures.get(name)
-        return blank_or(figures and figures.stored_bytes, ",")
+        return blank_or(figures.stored_bytes if figures else None, ",")
 
     times = pages.table(
         ["Case", *names, "count(*)", "theta (target)", "hll (target)"],
