@@ -176,13 +176,6 @@ unsigned meta_max_rank(const SketchMeta *meta)
     }
 }
 
-bool meta_same_shape(const SketchMeta *a, const SketchMeta *b)
-{
-    return a->size == b->size && a->hashing == b->hashing && a->seed == b->seed &&
-           a->register_width == b->register_width && a->threshold_code == b->threshold_code &&
-           a->sparse_on == b->sparse_on;
-}
-
 Conflict meta_conflict(const SketchMeta *a, const SketchMeta *b)
 {
     if (is_blank(a) || is_blank(b))

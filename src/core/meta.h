@@ -157,7 +157,13 @@ uint32_t meta_hash_limit(const SketchMeta *meta);
 unsigned meta_max_rank(const SketchMeta *meta);
 
 /* Whether the two agree in all but their kind of value. */
-bool meta_same_shape(const SketchMeta *a, const SketchMeta *b);
+static inline bool meta_same_shape(const SketchMeta *a, const SketchMeta *b)
+{
+    return a->size == b->size && a->hashing == b->hashing && a->seed == b->seed &&
+           a->register_width == b->register_width && a->threshold_code == b->threshold_code &&
+           a->sparse_on == b->sparse_on;
+}
+
 Conflict meta_conflict(const SketchMeta *a, const SketchMeta *b);
 
 /* Describes the union of two sketches that do not conflict. Commutative and associative. */

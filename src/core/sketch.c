@@ -82,15 +82,16 @@ void sketch_copy(Sketch *copy, const Sketch *original, HostPool *pool)
 /* Moves the contents, as a list or as registers, into new registers of the given shape. */
 static void rebuild_registers(Sketch *sketch, const SketchMeta *meta)
 {
-    Sketch old = *sketch;
+    Sketch rebuilt;
 
-    sketch_init(sketch, meta, old.pool);
-    sketch_start_empty_registers(sketch);
-    if (old.dense)
-        registers_merge(meta, sketch->registers, &old.meta, old.registers);
+    sketch_init(&rebuilt, meta, sketch->pool);
+    sketch_start_empty_registers(&rebuilt);
+    if (sketch->dense)
+        registers_merge(meta, rebuilt.registers, &sketch->meta, sketch->registers);
     else
-        registers_add(meta, sketch->registers, old.hashes, old.count);
-    sketch_release(&old);
+        registers_add(meta, rebuilt.registers, sketch->hashes, sketch->count);
+    sketch_release(sketch);
+    *sketch = rebuilt;
 }
 
 /* The longest list worth holding in memory, also for an HLL that would not store one. */
@@ -317,14 +318,16 @@ static void union_list(Sketch *into, const Sketch *other)
 
 void sketch_union(Sketch *into, Sketch *other)
 {
-    SketchMeta meta = meta_meet(&into->meta, &other->meta);
+    if (into->meta.kind != other->meta.kind || !meta_same_shape(&into->meta, &other->meta)) {
+        SketchMeta meet = meta_meet(&into->meta, &other->meta);
 
-    sketch_narrow(into, &meta);
+        sketch_narrow(into, &meet);
+    }
     if (!other->dense) {
         union_list(into, other);
         return;
     }
     if (!into->dense)
-        rebuild_registers(into, &meta);
-    registers_merge(&meta, into->registers, &other->meta, other->registers);
+        rebuild_registers(into, &into->meta);
+    registers_merge(&into->meta, into->registers, &other->meta, other->registers);
 }

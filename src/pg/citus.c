@@ -159,7 +159,7 @@ static bool rewrite_aggregates(Node *node, void *query)
 
 static PlannedStmt *plan(Query *query, const char *text, int options, ParamListInfo parameters)
 {
-    rewrite_aggregates((Node *)query, NULL);
+    rewrite_aggregates((Node *)query, query);
     return previous_planner(query, text, options, parameters);
 }
 

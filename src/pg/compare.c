@@ -62,18 +62,35 @@ SQL_FUNCTION(cmp)
     PG_RETURN_INT32(compare(fcinfo));
 }
 
-#define COMPARISON(name, test)                                                                     \
-    SQL_FUNCTION(name)                                                                             \
-    {                                                                                              \
-        PG_RETURN_BOOL(compare(fcinfo) test 0);                                                    \
-    }
+SQL_FUNCTION(eq)
+{
+    PG_RETURN_BOOL(compare(fcinfo) == 0);
+}
 
-COMPARISON(eq, ==)
-COMPARISON(ne, !=)
-COMPARISON(lt, <)
-COMPARISON(le, <=)
-COMPARISON(gt, >)
-COMPARISON(ge, >=)
+SQL_FUNCTION(ne)
+{
+    PG_RETURN_BOOL(compare(fcinfo) != 0);
+}
+
+SQL_FUNCTION(lt)
+{
+    PG_RETURN_BOOL(compare(fcinfo) < 0);
+}
+
+SQL_FUNCTION(le)
+{
+    PG_RETURN_BOOL(compare(fcinfo) <= 0);
+}
+
+SQL_FUNCTION(gt)
+{
+    PG_RETURN_BOOL(compare(fcinfo) > 0);
+}
+
+SQL_FUNCTION(ge)
+{
+    PG_RETURN_BOOL(compare(fcinfo) >= 0);
+}
 
 /* Serves as both hash functions: with no seed, or seed 0, their low 32 bits must agree. */
 SQL_FUNCTION(hash)

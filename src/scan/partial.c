@@ -208,7 +208,7 @@ static void add_together(Partial *partial, const Vector *vector, const Selection
     int count = selection->count;
     SketchMeta meta = partial->meta;
     Datum gathered_values[BATCH_ROWS];
-    uint16 gathered_rows[BATCH_ROWS];
+    uint16 gathered_rows[BATCH_ROWS] = {0};
     uint64 hashes[BATCH_ROWS];
 
     if (vector->has_nulls || rows[count - 1] - rows[0] >= count) {

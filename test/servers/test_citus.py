@@ -57,5 +57,5 @@ class Citus(DatabaseTest):
             for template in ON_WORKERS + AS_WRITTEN:
                 query = template.replace("X_", f"{kind}_")
                 plan = coordinator(f"EXPLAIN VERBOSE {query}")
-                self.assertIn("SketchScan" if template in AS_WRITTEN else "worker_partial_agg", plan)
+                self.assertRegex(plan, "SketchScan" if template in AS_WRITTEN else r"worker_\w*partial_agg")
                 self.assertLess(sent_for(query), bytes_of_rows / 4)
