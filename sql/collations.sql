@@ -1,5 +1,5 @@
 -- Nondeterministic collations. A server without ICU has none, and gives collations_1.out.
-SELECT NOT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i') AS no_icu \gset
+SELECT NOT EXISTS (SELECT FROM pg_collation WHERE collname = 'en-x-icu') AS no_icu \gset
 \if :no_icu
 \quit
 \endif

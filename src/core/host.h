@@ -1,6 +1,6 @@
 /*
  * What the algorithms need from the program around them. The extension supplies these in
- * src/pg/host.c, the C tests in test/core/host.c.
+ * src/pg/host.c, the C tests in test/support/host.c.
  */
 #ifndef SKETCH_HOST_H
 #define SKETCH_HOST_H

@@ -11,8 +11,7 @@
 /* A tail this short is inserted hash by hash, which is cheaper than a merge. */
 #define SHORT_TAIL 4
 
-/* An index of members is built for batches of at least this many, into lists of at most this many.
- */
+/* An index of members is built only for batches this long, into lists no longer than this. */
 #define LEAST_INDEXED_BATCH 16
 #define MOST_INDEXED        32768
 

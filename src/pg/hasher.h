@@ -16,8 +16,7 @@
 
 typedef struct Hasher Hasher;
 
-/* Gives the 64-bit hash of a value that is not NULL. It may leave garbage in the current context.
- */
+/* The 64-bit hash of a value that is not NULL. It may leave garbage in the current context. */
 typedef uint64 (*HashFunction)(Hasher *hasher, Datum value);
 
 struct Hasher {

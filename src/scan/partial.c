@@ -90,10 +90,10 @@ Partial *partial_create(const Aggref *aggregate, Source *source, size_t *state_s
     partial->offset = *state_size;
     if (aggregate->aggfilter != NULL)
         partial->filters = filters_create(make_ands_implicit(aggregate->aggfilter), source);
-    partial->has_argument = aggregate->args != NIL;
+    partial->builds_sketch = builder_of_aggregate(aggregate, &partial->builder);
+    partial->has_argument = !aggregate->aggstar;
     if (partial->has_argument)
         operand_init(&partial->argument, argument_at(aggregate, 0), source);
-    partial->builds_sketch = builder_of_aggregate(aggregate, &partial->builder);
     if (!partial->builds_sketch) {
         init_builtin(partial, aggregate);
         *state_size += MAXALIGN(sizeof(NullableDatum));
