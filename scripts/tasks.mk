@@ -1,6 +1,7 @@
 # The commands for trying, testing and packaging. None installs the extension on the system.
 
-.PHONY: demo psql test test-core test-sql test-servers test-citus accuracy fuzz bench lint dist deb
+.PHONY: demo psql accuracy fuzz bench lint dist deb
+.PHONY: test test-core test-accuracy test-sql test-servers test-citus
 
 demo:
 	@scripts/with-server shared_buffers=1GB work_mem=64MB psql -X -f scripts/demo.sql
@@ -10,11 +11,13 @@ psql:
 
 test:
 	@scripts/require
-	@$(MAKE) --no-print-directory test-core test-sql
+	@$(MAKE) --no-print-directory test-core test-accuracy test-sql
 
-test-core: build/core-tests build/accuracy
+test-core: build/core-tests
 	@$(RUN) build/core-tests
-	@$(RUN) build/accuracy --quick > build/accuracy-quick.tsv || { grep FAILED build/accuracy-quick.tsv; false; }
+
+test-accuracy: build/accuracy
+	@build/accuracy --quick > build/accuracy-quick.tsv || { grep FAILED build/accuracy-quick.tsv; false; }
 	@echo 'ok - a quick pass of the accuracy trials'
 
 test-sql:
