@@ -81,6 +81,7 @@ const Kernels *kernels = &portable_kernels;
 
 void kernels_choose(void)
 {
-    if (avx2_kernels() != NULL)
-        kernels = avx2_kernels();
+    const Kernels *vector = avx2_kernels();
+
+    kernels = vector != NULL ? vector : &portable_kernels;
 }

@@ -36,10 +36,7 @@ typedef struct GapPair {
 /* Eight gaps fill whole bytes, so for each width four positions repeat through a block. */
 static GapPair gap_pairs[KERNEL_MAX_GAP_WIDTH + 1][4];
 
-/* For 8 flags, the shuffle that deals consecutive bytes to those set; one for each half. */
-static uint8_t dealing[2][256][8];
-
-/* And the shuffle that collects them again. */
+/* For 8 flags, the shuffle that collects the bytes of those that are set. */
 static uint8_t collecting[256][8];
 
 static void fill_tables(void)
@@ -55,12 +52,9 @@ static void fill_tables(void)
         }
     }
     for (unsigned flags = 0; flags < 256; flags++) {
-        for (unsigned place = 0, dealt = 0; place < 8; place++) {
-            collecting[flags][dealt] = (uint8_t)place;
-            /* An index with its top bit set gives zero. */
-            dealing[0][flags][place] = (uint8_t)(flags >> place & 1 ? dealt++ : 0x80);
-            dealing[1][flags][place] = dealing[0][flags][place] | 8;
-        }
+        for (unsigned place = 0, found = 0; place < 8; place++)
+            if (flags >> place & 1)
+                collecting[flags][found++] = (uint8_t)place;
     }
 }
 
@@ -94,23 +88,17 @@ AVX2 static void unpack_gaps(const uint8_t *bits, unsigned width, uint64_t previ
                          _mm_add_epi64(later[i], _mm256_castsi256_si128(base)));
 }
 
-AVX2 static inline __m128i load_quarters(const uint8_t *low, const uint8_t *high)
+/* For each byte that is all ones, how many such come before it in its half of the vector. */
+AVX2 static inline __m256i count_before(__m256i flags)
 {
-    return _mm_set_epi64x((int64_t)load_le(high, 8), (int64_t)load_le(low, 8));
-}
+    /* These fetch the count of the four, then the eight, before. An index of -1 gives zero. */
+    static const int8_t four[16] = {-1, -1, -1, -1, 3, 3, 3, 3, -1, -1, -1, -1, 11, 11, 11, 11};
+    static const int8_t eight[16] = {-1, -1, -1, -1, -1, -1, -1, -1, 7, 7, 7, 7, 7, 7, 7, 7};
+    __m256i counts = _mm256_mullo_epi32(_mm256_abs_epi8(flags), _mm256_set1_epi8(1));
 
-/* Stores 16 values, with the next escaped ones where they are flagged. Returns those left. */
-AVX2 static inline const uint8_t *store_with_escapes(uint8_t *out, __m128i values, uint32_t flags,
-                                                     const uint8_t *escaped)
-{
-    uint8_t low = (uint8_t)flags;
-    uint8_t high = (uint8_t)(flags >> 8);
-    const uint8_t *middle = escaped + __builtin_popcount(low);
-    __m128i rare = _mm_shuffle_epi8(load_quarters(escaped, middle),
-                                    load_quarters(dealing[0][low], dealing[1][high]));
-
-    _mm_storeu_si128((__m128i *)out, _mm_or_si128(values, rare));
-    return middle + __builtin_popcount(high);
+    counts = _mm256_add_epi8(counts, _mm256_shuffle_epi8(counts, load_twice(four)));
+    counts = _mm256_add_epi8(counts, _mm256_shuffle_epi8(counts, load_twice(eight)));
+    return _mm256_add_epi8(counts, flags);
 }
 
 /* Inlined for each width, which then is a constant. */
@@ -143,14 +131,15 @@ expand_at_width(const Level *level, unsigned width, const uint8_t *escaped, uint
         __m256i codes = width == 4 ? load_twice(rest.codes)
                                    : _mm256_set1_epi64x((int64_t)load_le(rest.codes, step));
         __m256i fields = _mm256_and_si256(_mm256_shuffle_epi8(codes, spread), masks);
-        uint32_t flags = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(fields, masks));
+        __m256i is_escape = _mm256_cmpeq_epi8(fields, masks);
+        uint32_t flags = (uint32_t)_mm256_movemask_epi8(is_escape);
         __m256i nibbles = _mm256_and_si256(_mm256_or_si256(fields, _mm256_srli_epi16(fields, 4)),
                                            _mm256_set1_epi8(15));
-        __m256i common = _mm256_shuffle_epi8(table, nibbles);
+        __m256i next = load_halves(escaped, escaped + __builtin_popcount(flags & 0xffff));
 
-        escaped = store_with_escapes(out, _mm256_castsi256_si128(common), flags, escaped);
-        escaped =
-            store_with_escapes(out + 16, _mm256_extracti128_si256(common, 1), flags >> 16, escaped);
+        store(out, _mm256_blendv_epi8(_mm256_shuffle_epi8(table, nibbles),
+                                      _mm256_shuffle_epi8(next, count_before(is_escape)), is_escape));
+        escaped += __builtin_popcount(flags);
         if (escaped > escaped_end)
             return false;
     }
@@ -344,8 +333,7 @@ const Kernels *avx2_kernels(void)
 
     if (!__builtin_cpu_supports("avx2"))
         return NULL;
-    if (dealing[1][0][0] == 0)
-        fill_tables();
+    fill_tables();
     return &avx2;
 }
 
