@@ -137,8 +137,9 @@ expand_at_width(const Level *level, unsigned width, const uint8_t *escaped, uint
                                            _mm256_set1_epi8(15));
         __m256i next = load_halves(escaped, escaped + __builtin_popcount(flags & 0xffff));
 
-        store(out, _mm256_blendv_epi8(_mm256_shuffle_epi8(table, nibbles),
-                                      _mm256_shuffle_epi8(next, count_before(is_escape)), is_escape));
+        store(out,
+              _mm256_blendv_epi8(_mm256_shuffle_epi8(table, nibbles),
+                                 _mm256_shuffle_epi8(next, count_before(is_escape)), is_escape));
         escaped += __builtin_popcount(flags);
         if (escaped > escaped_end)
             return false;
@@ -246,7 +247,8 @@ AVX2 static void merge_registers(uint8_t *into, const uint8_t *other, size_t cou
 {
     size_t i = 0;
 
-    for (; i + 32 <= count; i += 32) {
+    /* Merging twice does no harm, so the second vector overlaps the first to align the rest. */
+    for (size_t step = 32 - (uintptr_t)into % 32; i + 32 <= count; i += step, step = 32) {
         __m256i a = load(into + i);
         __m256i b = load(other + i);
 

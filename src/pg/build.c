@@ -39,18 +39,21 @@ SketchMeta builder_meta(Builder builder, NullableDatum option)
     return meta;
 }
 
-static CallSite *call_site(FunctionCallInfo fcinfo)
+static CallSite *new_call_site(FunctionCallInfo fcinfo)
 {
     FmgrInfo *function = fcinfo->flinfo;
+    CallSite *site = MemoryContextAllocZero(function->fn_mcxt, sizeof *site);
 
-    if (unlikely(function->fn_extra == NULL)) {
-        CallSite *site = MemoryContextAllocZero(function->fn_mcxt, sizeof *site);
+    site->hasher =
+        hasher_create(get_fn_expr_argtype(function, 1), PG_GET_COLLATION(), function->fn_mcxt);
+    return site;
+}
 
-        site->hasher =
-            hasher_create(get_fn_expr_argtype(function, 1), PG_GET_COLLATION(), function->fn_mcxt);
-        function->fn_extra = site;
-    }
-    return function->fn_extra;
+static inline CallSite *call_site(FunctionCallInfo fcinfo)
+{
+    if (unlikely(fcinfo->flinfo->fn_extra == NULL))
+        fcinfo->flinfo->fn_extra = new_call_site(fcinfo);
+    return fcinfo->flinfo->fn_extra;
 }
 
 static SketchMeta requested_meta(FunctionCallInfo fcinfo, Builder builder)

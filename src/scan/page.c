@@ -8,6 +8,9 @@
 #include "pgstat.h"
 #include "storage/bufmgr.h"
 
+#define CACHE_LINE     64
+#define PREFETCH_BURST 16
+
 typedef struct Column {
     int16 length;
     bool by_value;
@@ -46,16 +49,35 @@ void batch_reset(Batch *batch)
     batch->tuple_count = batch->tuples_given = 0;
 }
 
+/* A few lines at a time, between the steps of a batch: a longer burst would stall until it ends. */
+static inline void prefetch_some(Batch *batch)
+{
+    for (int i = 0; i < PREFETCH_BURST && batch->unfetched > 0; i++) {
+        batch->unfetched -= CACHE_LINE;
+        __builtin_prefetch(batch->next_page + batch->unfetched);
+    }
+}
+
 /*
  * A table that was read in order mostly lies in consecutive buffers. While it does, the next buffer
- * is prefetched; a wrong guess costs nothing else.
+ * is prefetched, from its end as that is where its first rows are. A wrong guess costs nothing
+ * else.
  */
-static const char *likely_next_page(Batch *batch, Buffer buffer)
+static void guess_next_page(Batch *batch, Buffer buffer, int rows)
 {
-    bool consecutive = buffer == batch->last_buffer + 1 && buffer > 0 && buffer < NBuffers;
+    bool consecutive = buffer == batch->last_buffer + 1 && buffer > 0 && buffer + 2 <= NBuffers;
 
     batch->last_buffer = buffer;
-    return BufferGetPage(buffer) + (consecutive ? BLCKSZ : 0);
+    batch->unfetched = consecutive ? BLCKSZ : 0;
+    if (!consecutive)
+        return;
+    batch->next_page = BufferGetPage(buffer + 1);
+    for (size_t at = 0; at < SizeOfPageHeaderData + rows * sizeof(ItemIdData); at += CACHE_LINE)
+        __builtin_prefetch(batch->next_page + at);
+    prefetch_some(batch);
+    /* This gets the addresses of the buffer after that translated in time. */
+    for (int at = 0; at <= BLCKSZ; at += BLCKSZ / 2)
+        __builtin_prefetch(BufferGetPage(buffer + 2) + Min(at, BLCKSZ - 1));
 }
 
 /* Returns whether any row has a value in TOAST. */
@@ -63,7 +85,6 @@ static bool take_page(Batch *batch, HeapScanDesc scan)
 {
     Page page = BufferGetPage(scan->rs_cbuf);
     int count = (int)scan->rs_ntuples;
-    const char *next_page = likely_next_page(batch, scan->rs_cbuf);
     uint16 flags = 0;
 
     if (!(scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE))
@@ -72,10 +93,8 @@ static bool take_page(Batch *batch, HeapScanDesc scan)
         batch->tuples[i] =
             (HeapTupleHeader)PageGetItem(page, PageGetItemId(page, scan->rs_vistuples[i]));
         flags |= batch->tuples[i]->t_infomask;
-        __builtin_prefetch(next_page + ((char *)&batch->tuples[i]->t_infomask - page));
     }
-    for (size_t line = 0; line < SizeOfPageHeaderData + count * sizeof(ItemIdData); line += 64)
-        __builtin_prefetch(next_page + line);
+    guess_next_page(batch, scan->rs_cbuf, count);
     batch->tuple_count = count;
     batch->tuples_given = 0;
     scan->rs_cindex = scan->rs_ntuples - 1;
@@ -90,6 +109,7 @@ bool batch_next(Batch *batch, TableScanDesc scan)
     int count = 1;
 
     if (batch->tuples_given == batch->tuple_count) {
+        prefetch_some(batch);
         if (heap_getnext(scan, ForwardScanDirection) == NULL)
             return false;
         if (!take_page(batch, (HeapScanDesc)scan))
@@ -220,5 +240,6 @@ const Vector *batch_column(Batch *batch, AttrNumber number)
         load_anchored(batch, index, true, sizeof(Datum));
     else
         load_anchored(batch, index, true, column->length);
+    prefetch_some(batch);
     return column->vector;
 }

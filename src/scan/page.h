@@ -28,6 +28,8 @@ typedef struct Batch {
     struct Column *columns;
     uint64 serial;
     Buffer last_buffer;
+    const char *next_page; /* a guess */
+    int unfetched;         /* how many of its bytes are still to be prefetched */
     HeapTupleHeader tuples[BATCH_ROWS];
     int tuple_count;
     int tuples_given;
