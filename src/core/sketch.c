@@ -249,6 +249,11 @@ void sketch_add_many(Sketch *sketch, const uint64_t *hashes, size_t count)
     }
 }
 
+void sketch_add_one(Sketch *sketch, uint64_t hash)
+{
+    sketch_add_many(sketch, &hash, 1);
+}
+
 void sketch_settle(Sketch *sketch)
 {
     if (!sketch->dense)

@@ -46,7 +46,9 @@ uint64_t *sketch_start_list(Sketch *sketch, size_t capacity);
 
 /* Before adding, the caller gives the sketch a size and a kind of value. */
 void sketch_add_many(Sketch *sketch, const uint64_t *hashes, size_t count);
+void sketch_add_one(Sketch *sketch, uint64_t hash);
 
+/* The same as sketch_add_one, with the common cases inline. */
 static inline void sketch_add(Sketch *sketch, uint64_t hash)
 {
     if (sketch->count < sketch->capacity) {
@@ -55,7 +57,7 @@ static inline void sketch_add(Sketch *sketch, uint64_t hash)
     } else if (sketch->dense && sketch->meta.hashing == HASHING_NATIVE) {
         registers_add_native(sketch->registers, sketch->meta.size, hash);
     } else {
-        sketch_add_many(sketch, &hash, 1);
+        sketch_add_one(sketch, hash);
     }
 }
 

@@ -39,7 +39,7 @@ SketchMeta builder_meta(Builder builder, NullableDatum option)
     return meta;
 }
 
-static CallSite *new_call_site(FunctionCallInfo fcinfo)
+static pg_noinline CallSite *new_call_site(FunctionCallInfo fcinfo)
 {
     FmgrInfo *function = fcinfo->flinfo;
     CallSite *site = MemoryContextAllocZero(function->fn_mcxt, sizeof *site);
@@ -109,15 +109,13 @@ static pg_noinline Sketch *prepare_state(FunctionCallInfo fcinfo, Builder builde
 static pg_attribute_always_inline Datum step(FunctionCallInfo fcinfo, Builder builder)
 {
     Sketch *state = state_argument(fcinfo, 0);
-    uint64 hash;
 
     if (unlikely(state == NULL) || builder.option == BUILD_LIKE ||
         (builder.option == BUILD_SIZED &&
          (PG_ARGISNULL(2) || PG_GETARG_UINT32(2) != state->meta.size)))
         state = prepare_state(fcinfo, builder);
-    if (!PG_ARGISNULL(1) &&
-        hasher_hash(call_site(fcinfo)->hasher, &state->meta, PG_GETARG_DATUM(1), &hash))
-        sketch_add(state, hash);
+    if (!PG_ARGISNULL(1))
+        hasher_add(call_site(fcinfo)->hasher, state, PG_GETARG_DATUM(1));
     PG_RETURN_POINTER(state);
 }
 

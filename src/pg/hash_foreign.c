@@ -60,10 +60,12 @@ static ForeignValue describe_value(Hasher *hasher, Hashing hashing, Datum datum)
     return (ForeignValue){.kind = KIND_NONE};
 }
 
-bool hasher_hash_foreign(Hasher *hasher, SketchMeta *meta, Datum datum, uint64 *hash)
+void hasher_add_foreign(Hasher *hasher, Sketch *sketch, Datum datum)
 {
+    SketchMeta *meta = &sketch->meta;
     ForeignValue value = describe_value(hasher, meta->hashing, datum);
     ValueKind kind = foreign_kind(meta->hashing, value.kind);
+    uint64 hash;
 
     if (kind == KIND_NONE)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
@@ -72,9 +74,10 @@ bool hasher_hash_foreign(Hasher *hasher, SketchMeta *meta, Datum datum, uint64 *
                            ? "text under a nondeterministic collation"
                            : psprintf("type %s", format_type_be(hasher->type))),
                 errhint("Cast the value to what the producer was given, such as text or bigint."));
-    if (!foreign_hash(meta, &value, hash))
-        return false;
+    /* Some producers ignore the empty string. */
+    if (!foreign_hash(meta, &value, &hash))
+        return;
     if (meta->kind != kind && meta->kind != KIND_UNKNOWN)
         admit_kind(meta, kind, 0);
-    return true;
+    sketch_add(sketch, hash);
 }

@@ -10,8 +10,7 @@
 
 #include "nodes/pg_list.h"
 
-#include "core/hash.h"
-#include "core/meta.h"
+#include "core/sketch.h"
 #include "pg/checks.h"
 
 typedef struct Hasher Hasher;
@@ -41,25 +40,23 @@ Hasher *hasher_create(Oid type, Oid collation, MemoryContext context);
 /* Hashes values for native sketches, faster than one call each. The kind is not checked. */
 void hasher_hash_many(Hasher *hasher, const Datum *values, int count, uint64 *hashes);
 
-bool hasher_hash_foreign(Hasher *hasher, SketchMeta *meta, Datum value, uint64 *hash);
+void hasher_add_foreign(Hasher *hasher, Sketch *sketch, Datum value);
 
-static inline void hasher_admit(const Hasher *hasher, SketchMeta *meta)
+/* Adds a value that is not NULL to a sketch that has a size, and records its kind there. */
+static inline void hasher_add(Hasher *hasher, Sketch *sketch, Datum value)
 {
+    SketchMeta *meta = &sketch->meta;
+
+    if (unlikely(meta->hashing != HASHING_NATIVE)) {
+        hasher_add_foreign(hasher, sketch, value);
+        return;
+    }
+
+    uint64 hash = native_hash(hasher->hash(hasher, value));
+
     if (unlikely(meta->kind != hasher->kind || meta->fingerprint != hasher->fingerprint))
         admit_kind(meta, hasher->kind, hasher->fingerprint);
-}
-
-/*
- * Hashes a value for the sketch that `meta` describes, and records its kind there. False if that
- * sketch's producer would ignore the value.
- */
-static inline bool hasher_hash(Hasher *hasher, SketchMeta *meta, Datum value, uint64 *hash)
-{
-    if (meta->hashing != HASHING_NATIVE)
-        return hasher_hash_foreign(hasher, meta, value, hash);
-    *hash = native_hash(hasher->hash(hasher, value));
-    hasher_admit(hasher, meta);
-    return true;
+    sketch_add(sketch, hash);
 }
 
 #endif

@@ -28,14 +28,6 @@ static Hasher **argument_hashers(FunctionCallInfo fcinfo, int first)
     return function->fn_extra;
 }
 
-static void add_value(Sketch *sketch, Hasher *hasher, NullableDatum value)
-{
-    uint64 hash;
-
-    if (!value.isnull && hasher_hash(hasher, &sketch->meta, value.value, &hash))
-        sketch_add(sketch, hash);
-}
-
 static void add_elements(Sketch *sketch, Hasher *hasher, AnyArrayType *array)
 {
     int count = ArrayGetNItems(AARR_NDIM(array), AARR_DIMS(array));
@@ -43,12 +35,13 @@ static void add_elements(Sketch *sketch, Hasher *hasher, AnyArrayType *array)
 
     array_iter_setup(&iterator, array);
     for (int i = 0; i < count; i++) {
-        NullableDatum element;
+        bool isnull;
+        Datum element = array_iter_next(&iterator, &isnull, i, hasher->length, hasher->by_value,
+                                        hasher->alignment);
 
         CHECK_FOR_INTERRUPTS();
-        element.value = array_iter_next(&iterator, &element.isnull, i, hasher->length,
-                                        hasher->by_value, hasher->alignment);
-        add_value(sketch, hasher, element);
+        if (!isnull)
+            hasher_add(hasher, sketch, element);
     }
 }
 
@@ -60,7 +53,8 @@ static void add_arguments(Sketch *sketch, FunctionCallInfo fcinfo, int first)
         sketch->meta.size = type_traits[sketch->meta.type].default_size;
     if (!get_fn_expr_variadic(fcinfo->flinfo)) {
         for (int i = first; i < PG_NARGS(); i++)
-            add_value(sketch, hashers[i], fcinfo->args[i]);
+            if (!PG_ARGISNULL(i))
+                hasher_add(hashers[i], sketch, PG_GETARG_DATUM(i));
     } else if (!PG_ARGISNULL(first)) {
         add_elements(sketch, hashers[first], PG_GETARG_ANY_ARRAY_P(first));
     }

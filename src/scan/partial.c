@@ -192,11 +192,9 @@ static void add_singly(Partial *partial, const Vector *vector, const Selection *
     for (int i = 0; i < selection->count; i++) {
         int row = selection->rows[i];
         Sketch *sketch = started_sketch(partial, group_of(groups, row), &partial->meta);
-        uint64 hash;
 
-        if (!vector->nulls[row] &&
-            hasher_hash(partial->hasher, &sketch->meta, vector->values[row], &hash))
-            sketch_add(sketch, hash);
+        if (!vector->nulls[row])
+            hasher_add(partial->hasher, sketch, vector->values[row]);
     }
 }
 
