@@ -45,6 +45,9 @@ void groups_clear(Groups *groups)
 
 void groups_release_before(Groups *groups, uint32 number)
 {
+    if (groups->slots != NULL)
+        pfree(groups->slots);
+    groups->slots = NULL;
     if (number > 0 && number % BLOCK_GROUPS == 0)
         MemoryContextDelete(groups->blocks[number / BLOCK_GROUPS - 1].context);
 }

@@ -46,7 +46,7 @@ static inline NullableDatum *group_keys(const Groups *groups, char *group)
     return (NullableDatum *)(group + groups->state_size);
 }
 
-/* Frees what can be freed, given that groups before this one are no longer needed. */
+/* Frees what can be freed, given that no row will be added and groups before this one are done. */
 void groups_release_before(Groups *groups, uint32 number);
 
 #endif
