@@ -10,7 +10,23 @@
 #define CROWDED         24
 #define MAX_BUCKET_BITS 15
 
-/* Sorts `from` into `to`, which may be the same array. */
+/* For a few hashes in no order. It does more steps than insertion, but has no branch to guess. */
+static void sort_few(uint64_t *hashes, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        uint64_t carried = hashes[i];
+
+        for (size_t j = 0; j < i; j++) {
+            uint64_t here = hashes[j];
+
+            hashes[j] = LESSER(here, carried);
+            carried = GREATER(here, carried);
+        }
+        hashes[i] = carried;
+    }
+}
+
+/* Sorts `from`, which is almost in order, into `to`. */
 static void insertion_sort(const uint64_t *from, uint64_t *to, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -71,7 +87,7 @@ size_t sort_unique(uint64_t *hashes, size_t count)
     size_t unique = count > 0;
 
     if (count <= CROWDED) {
-        insertion_sort(hashes, hashes, count);
+        sort_few(hashes, count);
     } else {
         uint64_t *spare = host_alloc(NULL, count * sizeof *spare);
 
