@@ -17,6 +17,7 @@ typedef struct Target {
 } Target;
 
 static const Target *chosen;
+static const Kernels *best_kernels;
 
 static void check_bounds(const Summary *summary)
 {
@@ -178,6 +179,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         if (strcmp(name, targets[i].name) == 0)
             chosen = &targets[i];
     CHECK(chosen != NULL);
+    kernels_choose();
+    best_kernels = kernels;
     if (getenv("FUZZ_CORPUS") != NULL)
         write_seeds(getenv("FUZZ_CORPUS"));
     return 0;
@@ -185,9 +188,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    kernels = &portable_kernels;
-    if (size % 3 > 0)
-        kernels_choose();
+    kernels = size % 3 > 0 ? best_kernels : &portable_kernels;
     chosen->run(chosen, data, size);
     return 0;
 }
