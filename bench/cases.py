@@ -99,7 +99,7 @@ def stored(
         targets or both(1),
         FASTEST_OF_KIND,
         exact,
-        sketch=lambda c: f"SELECT s FROM {table}_{c.label} LIMIT 1",
+        sketch=None if key.startswith("import") else lambda c: f"SELECT s FROM {table}_{c.label} LIMIT 1",
         rounds=3 if key == "sliding" else 9,
     )
 

@@ -21,7 +21,7 @@ def outcome(verdict: Verdict) -> str:
     if verdict.at_most:
         text = f"{verdict.measured:.3g} {verdict.against} (at most {verdict.target:g})"
     else:
-        text = f"{verdict.measured:.1f}x {verdict.against} ({verdict.target:g}x)"
+        text = f"{verdict.measured:#.3g}x {verdict.against} ({verdict.target:g}x)"
     return text if verdict.met else f"{text} MISSED"
 
 

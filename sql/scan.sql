@@ -86,6 +86,13 @@ FROM unnest(ARRAY['America/Goose_Bay', 'Australia/Lord_Howe', 'Europe/Amsterdam'
      unnest(ARRAY['at::date', 'local::date', $$date_trunc('hour', at)$$, $$date_trunc('Day', at)$$,
                   $$date_trunc('year', local)$$, $$date_trunc('minute', at)$$]) key;
 
+-- A row constructor is hashed from its fields, to the same bytes as the row itself.
+\set rows 'theta_agg((i, NULL::date, ''a'')) a, theta_agg(((i, at), ARRAY[i], m.local::text)) b, hll_agg(ROW()) c'
+SELECT plan_of('SELECT ' || :'rows' || ' FROM moments m') ~ 'SketchScan' AS fused,
+       (SELECT (a, b, c) FROM (SELECT :rows FROM moments m) fused)
+     = (SELECT (a, b, c) FROM (SELECT :rows FROM (TABLE moments OFFSET 0) m) formed) AS same;
+SELECT hll_agg((i, at), hll_empty(14, 'redis')) FROM moments;
+
 -- Privileges and row security. A leaky condition sees no hidden row.
 CREATE ROLE regress_sketch_reader;
 CREATE FUNCTION peek(user_id integer) RETURNS boolean LANGUAGE plpgsql STABLE COST 0.0001

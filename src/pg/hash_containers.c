@@ -104,22 +104,33 @@ static RowShape *row_shape(Hasher *hasher, Oid type, int32 typmod)
     return shape;
 }
 
+static uint64 hash_fields(Hasher *hasher, const RowShape *shape, const Datum *values,
+                          const bool *nulls)
+{
+    uint64 hash = 0;
+
+    for (int i = 0; i < shape->description->natts; i++)
+        if (shape->fields[i] != NULL)
+            hash = hash_chain(hash, hash_member(shape->fields[i], values[i], nulls[i]));
+    hasher->fingerprint = shape->fingerprint;
+    return hash;
+}
+
+uint64 hasher_hash_fields(Hasher *hasher, int32 typmod, const Datum *values, const bool *nulls)
+{
+    return hash_fields(hasher, row_shape(hasher, RECORDOID, typmod), values, nulls);
+}
+
 static uint64 hash_row(Hasher *hasher, Datum value)
 {
     HeapTupleHeader row = DatumGetHeapTupleHeader(value);
     HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(row), .t_data = row};
     RowShape *shape =
         row_shape(hasher, HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
-    uint64 hash = 0;
 
     check_stack_depth();
     heap_deform_tuple(&tuple, shape->description, shape->values, shape->nulls);
-    for (int i = 0; i < shape->description->natts; i++)
-        if (shape->fields[i] != NULL)
-            hash =
-                hash_chain(hash, hash_member(shape->fields[i], shape->values[i], shape->nulls[i]));
-    hasher->fingerprint = shape->fingerprint;
-    return hash;
+    return hash_fields(hasher, shape, shape->values, shape->nulls);
 }
 
 static uint64 chain_bound(uint64 so_far, Hasher *member, const RangeBound *bound)

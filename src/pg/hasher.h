@@ -42,21 +42,26 @@ void hasher_hash_many(Hasher *hasher, const Datum *values, int count, uint64 *ha
 
 void hasher_add_foreign(Hasher *hasher, Sketch *sketch, Datum value);
 
-/* Adds a value that is not NULL to a sketch that has a size, and records its kind there. */
-static inline void hasher_add(Hasher *hasher, Sketch *sketch, Datum value)
+/* For a native sketch, given what the hasher has just made of a value. */
+static inline void hasher_add_hash(const Hasher *hasher, Sketch *sketch, uint64 hash)
 {
     SketchMeta *meta = &sketch->meta;
 
-    if (unlikely(meta->hashing != HASHING_NATIVE)) {
-        hasher_add_foreign(hasher, sketch, value);
-        return;
-    }
-
-    uint64 hash = native_hash(hasher->hash(hasher, value));
-
     if (unlikely(meta->kind != hasher->kind || meta->fingerprint != hasher->fingerprint))
         admit_kind(meta, hasher->kind, hasher->fingerprint);
-    sketch_add(sketch, hash);
+    sketch_add(sketch, native_hash(hash));
 }
+
+/* Adds a value that is not NULL to a sketch that has a size, and records its kind there. */
+static inline void hasher_add(Hasher *hasher, Sketch *sketch, Datum value)
+{
+    if (unlikely(sketch->meta.hashing != HASHING_NATIVE))
+        hasher_add_foreign(hasher, sketch, value);
+    else
+        hasher_add_hash(hasher, sketch, hasher->hash(hasher, value));
+}
+
+/* The hash of a record, from its fields and the typmod that its type is registered under. */
+uint64 hasher_hash_fields(Hasher *hasher, int32 typmod, const Datum *values, const bool *nulls);
 
 #endif

@@ -4,8 +4,11 @@
 #include "access/transam.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "funcapi.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -17,7 +20,7 @@
 #include "scan/filter.h"
 
 struct Partial {
-    size_t offset; /* of its state in a group: a Sketch if it has a hasher, or a NullableDatum */
+    size_t offset; /* of its state in a group: a Sketch if it builds one, or a NullableDatum */
     List *filters;
     bool has_argument;
     Operand argument;
@@ -28,7 +31,9 @@ struct Partial {
     Oid collation;
     Hasher *hasher; /* made for the first row, which is when the ordinary plan refuses a type */
     Constant option;
-    SketchMeta meta; /* has no size until a row needs it */
+    SketchMeta meta;  /* has no size until a row needs it */
+    TupleDesc record; /* set, with the fields, if the argument is a row constructor */
+    Operand *fields;
 
     NullableDatum initial;
     FunctionCallInfo step;
@@ -83,6 +88,20 @@ static void init_builtin(Partial *partial, const Aggref *aggregate)
                              NULL, NULL);
 }
 
+/* Fields are evaluated one after another for a whole batch, so none may have side effects. */
+static void init_fields(Partial *partial, RowExpr *row, Source *source)
+{
+    ListCell *cell;
+
+    if (!IsA(row, RowExpr) || row->row_typeid != RECORDOID ||
+        contain_volatile_functions((Node *)row))
+        return;
+    partial->record = BlessTupleDesc(ExecTypeFromExprList(row->args));
+    partial->fields = palloc(list_length(row->args) * sizeof(Operand));
+    foreach (cell, row->args)
+        operand_init(&partial->fields[foreach_current_index(cell)], lfirst(cell), source);
+}
+
 Partial *partial_create(const Aggref *aggregate, Source *source, size_t *state_size)
 {
     Partial *partial = palloc0(sizeof *partial);
@@ -101,6 +120,7 @@ Partial *partial_create(const Aggref *aggregate, Source *source, size_t *state_s
     }
     partial->value_type = exprType((Node *)argument_at(aggregate, 0));
     partial->collation = aggregate->inputcollid;
+    init_fields(partial, (RowExpr *)argument_at(aggregate, 0), source);
     if (partial->builder.option != BUILD_DEFAULT)
         constant_init(&partial->option, argument_at(aggregate, 1), source);
     *state_size += MAXALIGN(sizeof(Sketch));
@@ -132,9 +152,11 @@ void partial_start(const Partial *partial, char *group)
         *(NullableDatum *)state_in(partial, group) = partial->initial;
 }
 
-static void advance_builtin(Partial *partial, const Vector *vector, const Selection *selection,
+static void advance_builtin(Partial *partial, Source *source, const Selection *selection,
                             const RowGroups *groups)
 {
+    const Vector *vector =
+        partial->has_argument ? operand_evaluate(&partial->argument, source, selection) : NULL;
     FunctionCallInfo call = partial->step;
     bool strict = call->flinfo->fn_strict;
 
@@ -198,6 +220,30 @@ static void add_singly(Partial *partial, const Vector *vector, const Selection *
     }
 }
 
+/* Spares forming each row only to take it apart. */
+static void add_fields(Partial *partial, Source *source, const Selection *selection,
+                       const RowGroups *groups)
+{
+    int count = partial->record->natts;
+    const Vector **vectors = palloc(count * sizeof(Vector *));
+    Datum *values = palloc(count * sizeof(Datum));
+    bool *nulls = palloc(count * sizeof(bool));
+
+    for (int field = 0; field < count; field++)
+        vectors[field] = operand_evaluate(&partial->fields[field], source, selection);
+    for (int i = 0; i < selection->count; i++) {
+        int row = selection->rows[i];
+
+        for (int field = 0; field < count; field++) {
+            values[field] = vectors[field]->values[row];
+            nulls[field] = vectors[field]->nulls[row];
+        }
+        hasher_add_hash(
+            partial->hasher, started_sketch(partial, group_of(groups, row), &partial->meta),
+            hasher_hash_fields(partial->hasher, partial->record->tdtypmod, values, nulls));
+    }
+}
+
 static void add_together(Partial *partial, const Vector *vector, const Selection *selection,
                          const RowGroups *groups)
 {
@@ -232,6 +278,27 @@ static void add_together(Partial *partial, const Vector *vector, const Selection
         sketch_add(started_sketch(partial, groups->of_row[rows[i]], &meta), hashes[i]);
 }
 
+static void advance_sketch(Partial *partial, Source *source, const Selection *selection,
+                           const RowGroups *groups)
+{
+    if (partial->meta.size == 0)
+        prepare_builder(partial, source);
+
+    bool native = partial->meta.hashing == HASHING_NATIVE;
+
+    if (native && partial->record != NULL) {
+        add_fields(partial, source, selection, groups);
+        return;
+    }
+
+    const Vector *vector = operand_evaluate(&partial->argument, source, selection);
+
+    if (native && partial->hasher->kind != KIND_ROW)
+        add_together(partial, vector, selection, groups);
+    else
+        add_singly(partial, vector, selection, groups);
+}
+
 void partial_advance(Partial *partial, Source *source, const RowGroups *groups)
 {
     const Selection *selection = &source->batch->selection;
@@ -244,20 +311,10 @@ void partial_advance(Partial *partial, Source *source, const RowGroups *groups)
     }
     if (selection->count == 0)
         return;
-
-    const Vector *vector =
-        partial->has_argument ? operand_evaluate(&partial->argument, source, selection) : NULL;
-
-    if (vector == NULL || !partial->builds_sketch) {
-        advance_builtin(partial, vector, selection, groups);
-        return;
-    }
-    if (partial->meta.size == 0)
-        prepare_builder(partial, source);
-    if (partial->meta.hashing != HASHING_NATIVE || partial->hasher->kind == KIND_ROW)
-        add_singly(partial, vector, selection, groups);
+    if (partial->builds_sketch)
+        advance_sketch(partial, source, selection, groups);
     else
-        add_together(partial, vector, selection, groups);
+        advance_builtin(partial, source, selection, groups);
 }
 
 NullableDatum partial_result(const Partial *partial, char *group)
