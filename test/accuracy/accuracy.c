@@ -165,7 +165,7 @@ static bool measure(Point point, size_t trials)
     bool ok = within_limits(&point, &tally, 0);
     double done = (double)tally.trials;
 
-    printf("%s\t%s\t%u\t%.0f\t%.0f\t%zu\t%.6f\t%.6f\t%.6f\t%.4f\t%s\n",
+    printf("%s\t%s\t%u\t%.0f\t%.0f\t%zu\t%.4g\t%.4g\t%.4g\t%.4f\t%s\n",
            scenario_names[point.scenario], type_traits[point.type].name, point.size, truth(&point),
            point.ratio, tally.trials, tally.error_sum / done, sqrt(tally.square_sum / done),
            theory(&point), (double)tally.covered / done, ok ? "ok" : "FAILED");
