@@ -45,6 +45,8 @@ SELECT hll_empty() | s = s AND hll_empty()::hll(14) | s = s AS joins FROM hll_ad
 SELECT hll_of(1) | hll_add(hll_empty(14, 'redis'), 1);
 SELECT theta_empty(100, 'datasketches', 7) & theta_empty(100, 'datasketches');
 SELECT hll_export(hll_of(1));
+SELECT hll_export(hll_agg(i, hll_empty(14, 'redis'))) FROM generate_series(1, 0) i;
+SELECT hll_export(hll_agg(i, hll_empty(14, 'redis')) | hll_empty(14, 'redis')) FROM generate_series(1, 0) i;
 SELECT theta_import('\x00', 'redis');
 SELECT hll_import('\x118b7f', 'redis');
 SELECT hll_import(hll_of(1)::bytea, 'datasketches');

@@ -125,6 +125,11 @@ SQL_FUNCTION_PAIR(export)
     size_t size;
 
     datum_load(fcinfo->args[0], type, NULL, &sketch);
+    if (sketch.meta.hashing == HASHING_NATIVE && sketch.meta.kind == KIND_NONE)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("cannot export an empty sketch that has no format"),
+                errdetail("An aggregate that saw no value gives one, whatever its template."),
+                errhint("Export sketch | %s_empty(size, format).", name));
     if (sketch.meta.hashing == HASHING_NATIVE)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("cannot export a sketch with xxh3 hashing"),
