@@ -3,8 +3,8 @@ EXTVERSION = 1.0
 MODULE_big = sketch
 OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
 DATA_built = sql/sketch--$(EXTVERSION).sql
-REGRESS = setup types values collations aggregates sets windows scan scan_random exchange golden \
-	catalog $(if $(filter 14 15,$(MAJORVERSION)),,soft_errors)
+REGRESS = setup types values collations aggregates sets windows scan scan_shapes scan_random \
+	exchange golden catalog $(if $(filter 14 15,$(MAJORVERSION)),,soft_errors)
 REGRESS_OPTS = --load-extension=sketch --encoding=UTF8 --no-locale
 EXTRA_CLEAN = build
 
