@@ -3,13 +3,14 @@
 
 #include "core/kernels.h"
 
-uint8_t register_after[256][RANK_COUNT];
+uint64_t changing_ranks[256];
 
-__attribute__((constructor)) static void fill_register_after(void)
+__attribute__((constructor)) static void fill_changing_ranks(void)
 {
     for (unsigned value = 0; value < 256; value++)
-        for (unsigned rank = 0; rank < RANK_COUNT; rank++)
-            register_after[value][rank] = register_union((uint8_t)value, register_of_rank(rank));
+        for (unsigned rank = 1; rank < RANK_COUNT; rank++)
+            if (register_union((uint8_t)value, register_of_rank(rank)) != value)
+                changing_ranks[value] |= UINT64_C(1) << (64 - rank);
 }
 
 static void raise_register(uint8_t *target, unsigned rank, unsigned max_rank)

@@ -40,20 +40,20 @@ static inline uint8_t register_union(uint8_t a, uint8_t b)
     return (uint8_t)(high | ((low_ranks >> ((high >> 2) - (low >> 2))) & 3));
 }
 
-/* What each value of a register becomes on seeing each rank. */
-extern uint8_t register_after[256][RANK_COUNT];
+/* For each value of a register, the ranks that would change it; the top bit stands for rank 1. */
+extern uint64_t changing_ranks[256];
 
-/* The hottest path: one native hash into 2^precision registers. */
+/* The hottest path: one native hash into 2^precision registers. Few hashes change anything. */
 static inline void registers_add_native(uint8_t *registers, unsigned precision, uint64_t hash)
 {
     uint64_t aligned = hash << (64 - NATIVE_HASH_BITS) | UINT64_C(1) << (63 - NATIVE_HASH_BITS);
     uint8_t *target = &registers[aligned >> (64 - precision)];
-    unsigned rank = (unsigned)__builtin_clzll(aligned << precision) + 1;
-    uint8_t after = register_after[*target][rank];
+    uint64_t rest = aligned << precision;
+    uint64_t changing = rest & changing_ranks[*target];
 
-    /* Few values change a register, and a store to so late an address would hold up later loads. */
-    if (after != *target)
-        *target = after;
+    /* The highest bit of the rest gives the rank, and whichever part has that bit is the larger. */
+    if (__builtin_expect(changing > rest - changing, 0))
+        *target = register_union(*target, register_of_rank(65 - bit_length(rest)));
 }
 
 void registers_add(const SketchMeta *meta, uint8_t *registers, const uint64_t *hashes,
