@@ -190,7 +190,7 @@ class Bench:
     def describe(self) -> str:
         """What the figures were measured on."""
         processor = re.findall(r"Model name:\s*(.*)", run("lscpu"))[0]
-        extensions = self.sql("""SELECT string_agg(extname || ' ' || extversion, ', ' ORDER BY 1)
+        extensions = self.sql("""SELECT string_agg(extname || ' ' || extversion, ', ' ORDER BY extname)
             FROM pg_extension WHERE extname IN ('hll', 'datasketches')""")
         server = self.sql("SHOW server_version").split()[0]
         return f"{os.cpu_count()} cores of {processor}; PostgreSQL {server}; {extensions}"
