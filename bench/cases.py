@@ -99,7 +99,7 @@ def stored(
         targets or both(1),
         FASTEST_OF_KIND,
         exact,
-        sketch=None if key.startswith("import") else lambda c: f"SELECT s FROM {table}_{c.label} LIMIT 1",
+        sketch=lambda c: f"SELECT s FROM {table}_{c.label} LIMIT 1",
         rounds=3 if key == "sliding" else 9,
     )
 
@@ -152,13 +152,15 @@ def largest(contender: Contender) -> str:
     return f"SELECT {LARGEST[contender.name]} FROM events"
 
 
-def foreign_union(column: str, table: str) -> Query:
+def foreign_union(key: str, title: str, column: str, table: str, target: float) -> Case:
+    """Neither side reads a table of our own sketches, so there is no size to show."""
+
     def query(contender: Contender) -> str | None:
         if contender == PG_HLL:
             return union_all(contender)
         return f"SELECT hll_count({column}) FROM {table}" if contender.name == "hll" else None
 
-    return query
+    return replace(stored(key, title, query, {"hll pg-hll": target}, exact=ALL_USERS), sketch=None)
 
 
 def copying(way: str, form: str) -> Case:
@@ -232,20 +234,8 @@ CASES = [
     stored("intersection", "500 intersections", pairs("&", "theta_sketch_intersection"), {"theta": 5}),
     stored("difference", "500 differences", pairs("-", "theta_sketch_a_not_b"), {"theta": 5}),
     stored("sliding", "30-row sliding union, 2,000 rows", sliding(30, True), {"hll pg-hll": 10}),
-    stored(
-        "import",
-        "import and union of 2,000 pg-hll sketches",
-        foreign_union(IMPORT, "rollup_pg_hll"),
-        {"hll pg-hll": 1},
-        exact=ALL_USERS,
-    ),
-    stored(
-        "imported",
-        "union of 2,000 imported pg-hll sketches",
-        foreign_union("s", "rollup_imported"),
-        {"hll pg-hll": 4},
-        exact=ALL_USERS,
-    ),
+    foreign_union("import", "import and union of 2,000 pg-hll sketches", IMPORT, "rollup_pg_hll", 1),
+    foreign_union("imported", "union of 2,000 imported pg-hll sketches", "s", "rollup_imported", 4),
     counting("join", "join, then 10 groups", "fresh_events JOIN pages USING (page) GROUP BY section"),
     counting("few-rows", "1,000 rows, 300 queries", "few_events", repeats=300),
     counting("wide", "last of 13 columns, 1M rows", "wide"),

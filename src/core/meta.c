@@ -79,12 +79,6 @@ uint32_t meta_max_size(const SketchMeta *meta)
                                       : hashing_traits[meta->hashing].max_precision;
 }
 
-/* An empty sketch of our own holds no hash, so it can join a sketch of any hashing. */
-static bool is_blank(const SketchMeta *meta)
-{
-    return meta->hashing == HASHING_NATIVE && meta->kind == KIND_NONE;
-}
-
 static bool seed_is_possible(const SketchMeta *meta)
 {
     if (meta->hashing == HASHING_PG_HLL)
@@ -106,7 +100,7 @@ Problem meta_check(const SketchMeta *meta)
         return "Its hashing is not a known one.";
     if (!kind_is_possible(meta))
         return "Its kind of value is not a known one.";
-    if (meta->size == 0 && is_blank(meta))
+    if (meta->size == 0 && meta_is_blank(meta))
         return NULL;
     if (meta->size < type_traits[meta->type].min_size || meta->size > meta_max_size(meta))
         return "Its size is out of range.";
@@ -178,7 +172,7 @@ unsigned meta_max_rank(const SketchMeta *meta)
 
 Conflict meta_conflict(const SketchMeta *a, const SketchMeta *b)
 {
-    if (is_blank(a) || is_blank(b))
+    if (meta_is_blank(a) || meta_is_blank(b))
         return CONFLICT_NONE;
     if (a->hashing != b->hashing || a->seed != b->seed)
         return CONFLICT_HASHING;
@@ -198,10 +192,10 @@ static uint8_t meet_threshold_codes(uint8_t a, uint8_t b)
 
 SketchMeta meta_meet(const SketchMeta *a, const SketchMeta *b)
 {
-    SketchMeta meet = is_blank(a) ? *b : *a;
+    SketchMeta meet = meta_is_blank(a) ? *b : *a;
 
     meet.size = a->size && b->size ? LESSER(a->size, b->size) : GREATER(a->size, b->size);
-    if (is_blank(a) || is_blank(b))
+    if (meta_is_blank(a) || meta_is_blank(b))
         return meet;
     if (a->kind == KIND_NONE || b->kind == KIND_UNKNOWN)
         meet.kind = b->kind;

@@ -125,6 +125,12 @@ static inline bool kind_has_fingerprint(uint8_t kind)
     return kind >= KIND_COLLATED_TEXT;
 }
 
+/* An empty sketch of our own holds no hash, so it can join a sketch of any hashing. */
+static inline bool meta_is_blank(const SketchMeta *meta)
+{
+    return meta->hashing == HASHING_NATIVE && meta->kind == KIND_NONE;
+}
+
 /* Only our own registers record the two ranks below their highest. */
 static inline bool meta_has_history(const SketchMeta *meta)
 {

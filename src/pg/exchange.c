@@ -125,7 +125,7 @@ SQL_FUNCTION_PAIR(export)
     size_t size;
 
     datum_load(fcinfo->args[0], type, NULL, &sketch);
-    if (sketch.meta.hashing == HASHING_NATIVE && sketch.meta.kind == KIND_NONE)
+    if (meta_is_blank(&sketch.meta))
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("cannot export an empty sketch that has no format"),
                 errdetail("An aggregate that saw no value gives one, whatever its template."),
