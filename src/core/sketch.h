@@ -46,9 +46,10 @@ uint64_t *sketch_start_list(Sketch *sketch, size_t capacity);
 
 /* Before adding, the caller gives the sketch a size and a kind of value. */
 void sketch_add_many(Sketch *sketch, const uint64_t *hashes, size_t count);
+
+/* The rare case of sketch_add. Out of line, so that its callers need no hash on their stack. */
 void sketch_add_one(Sketch *sketch, uint64_t hash);
 
-/* The same as sketch_add_one, with the common cases inline. */
 static inline void sketch_add(Sketch *sketch, uint64_t hash)
 {
     if (sketch->count < sketch->capacity) {
